@@ -1,4 +1,4 @@
-// Command yoke is a browser copilot for the terminal.
+// Yoke is a browser copilot for the terminal.
 package main
 
 import (

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"yoke/internal/port"
+	"yoke/launcher"
+)
+
+// browser says which browser the flags ask for.
+func (f *flags) browser() launcher.Options {
+	return launcher.Options{Profile: f.profile, Attach: f.attach, Headless: f.headless}
+}
+
+// connect starts or joins the browser, and explains a first start on stderr.
+func (f *flags) connect(ctx context.Context) (*port.Conn, error) {
+	conn, started, err := launcher.Connect(ctx, f.browser())
+	if started.Notice != "" {
+		fmt.Fprintln(os.Stderr, started.Notice)
+	}
+	return conn, err
+}

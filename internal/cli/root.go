@@ -1,0 +1,121 @@
+// Package cli is the command line: flags, commands and exit statuses.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"yoke/launcher"
+)
+
+// version is set by the linker in a release.
+var version string
+
+// flags holds the flags that every command takes.
+type flags struct {
+	profile  string
+	attach   string
+	headless bool
+	provider string
+	model    string
+	baseURL  string
+	context  int
+	allow    []string
+	trust    []string
+	yes      bool
+	json     bool
+}
+
+// Main runs the command line and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	return execute(ctx, newRoot(), os.Args[1:])
+}
+
+func newRoot() *cobra.Command {
+	f := new(flags)
+	root := rootCommand(f)
+	root.Version = buildVersion()
+	root.SetVersionTemplate("yoke {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+
+	set := root.PersistentFlags()
+	set.StringVar(&f.profile, "profile", launcher.DefaultProfile, "use the browser profile with this `NAME`")
+	set.StringVar(&f.attach, "attach", "", "use the browser whose debug port is at this `URL`")
+	set.BoolVar(&f.headless, "headless", false, "start the browser without a window (automatic with no display)")
+	set.StringVar(&f.provider, "provider", "", "model provider's `NAME`, such as ollama or openai-compatible")
+	set.StringVar(&f.model, "model", "", "model's `NAME`")
+	set.StringVar(&f.baseURL, "base-url", "", "model server's `URL`")
+	set.IntVar(&f.context, "context", 0, "size of the model's context, in `TOKENS`")
+	set.StringArrayVar(&f.allow, "allow", nil, "let the agent use this `SITE` (repeatable)")
+	set.StringArrayVar(&f.trust, "trust", nil, "let the agent make changes on this `SITE` without asking (repeatable)")
+	set.BoolVar(&f.yes, "yes", false, "approve what can be approved in advance")
+	set.BoolVar(&f.json, "json", false, "print JSON")
+
+	root.AddCommand(commands(f)...)
+	return root
+}
+
+// execute runs root. An error from before a command's RunE is wrong usage.
+func execute(ctx context.Context, root *cobra.Command, args []string) int {
+	ran := false
+	markRuns(root, &ran)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	exit := exitError{exitFailed, err}
+	switch {
+	case errors.As(err, &exit):
+	case !ran:
+		exit = exitError{exitUsage, fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())}
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
+		exit.err = errors.New("stopped")
+	}
+	if exit.err != nil {
+		root.PrintErrln("yoke:", exit.err)
+	}
+	return exit.code
+}
+
+func markRuns(cmd *cobra.Command, ran *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*ran = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		markRuns(sub, ran)
+	}
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// printJSON writes what --json asks for.
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
