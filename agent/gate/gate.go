@@ -1,0 +1,2 @@
+// Package gate decides every call that a model or an outside client makes.
+package gate
