@@ -85,6 +85,7 @@ type Result struct {
 	Summary string        `json:"summary"`        // click "Save"
 	Text    string        `json:"text,omitempty"` // what changed, as the model is told
 	Error   string        `json:"error,omitempty"`
+	Image   []byte        `json:"image,omitempty"` // a JPEG, from a tool that takes one
 	Took    time.Duration `json:"took_ns"`
 }
 
@@ -158,6 +159,7 @@ type Outcome string
 // The ways a run ends.
 const (
 	Success     Outcome = "success"
+	Unconfirmed Outcome = "unconfirmed" // an answer that the page does not bear out
 	Partial     Outcome = "partial"
 	Failed      Outcome = "failed"
 	Stopped     Outcome = "stopped"      // by the person
