@@ -3,5 +3,9 @@ package cli
 import "github.com/spf13/cobra"
 
 func commands(f *flags) []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		statusCommand(f),
+		quitCommand(f),
+		profilesCommand(f),
+	}
 }

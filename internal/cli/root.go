@@ -35,8 +35,18 @@ type flags struct {
 	json     bool
 }
 
+func (f *flags) validate() error {
+	if f.context < 0 {
+		return errors.New("--context takes a positive number of tokens")
+	}
+	return f.browser().Validate()
+}
+
 // Main runs the command line and returns its exit status.
 func Main() int {
+	if launcher.IsKeeper() {
+		return launcher.KeeperMain()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
@@ -49,6 +59,7 @@ func newRoot() *cobra.Command {
 	root.Version = buildVersion()
 	root.SetVersionTemplate("yoke {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return f.validate() }
 
 	set := root.PersistentFlags()
 	set.StringVar(&f.profile, "profile", launcher.DefaultProfile, "use the browser profile with this `NAME`")

@@ -1,0 +1,167 @@
+package launcher
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"yoke/internal/port"
+	"yoke/launcher/keeper"
+)
+
+const (
+	attachLimit = 10 * time.Second
+	// consentLimit leaves time to answer a browser that asks before it lets a debugger in.
+	consentLimit = 60 * time.Second
+)
+
+// parseAttach reads an --attach address. Its errors never repeat the address,
+// which may hold a token.
+func parseAttach(text string) (*url.URL, error) {
+	text = strings.TrimSpace(text)
+	if _, err := strconv.ParseUint(text, 10, 16); err == nil {
+		text = "127.0.0.1:" + text
+	}
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	address, err := url.Parse(text)
+	if err != nil || address.Hostname() == "" || (!isSocket(address) && address.Scheme != "http" && address.Scheme != "https") {
+		return nil, errors.New("--attach takes a debug port's address, such as http://127.0.0.1:9222 or ws://HOST:PORT/devtools/browser/ID")
+	}
+	if strings.HasPrefix(address.Path, "/devtools/page/") {
+		return nil, fmt.Errorf("--attach was given one tab's address; give the browser's, http://%s", address.Host)
+	}
+	address.Host, address.Fragment = strings.ToLower(address.Host), ""
+	if !isSocket(address) {
+		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), "/json/version")
+	}
+	return address, nil
+}
+
+func isSocket(address *url.URL) bool { return address.Scheme == "ws" || address.Scheme == "wss" }
+
+// attachKey names an address in file names, the same for its usual spellings.
+func attachKey(address *url.URL) string {
+	same := *address
+	if same.Hostname() == "localhost" {
+		same.Host = net.JoinHostPort("127.0.0.1", same.Port())
+	}
+	sum := sha256.Sum256([]byte(same.String()))
+	return hex.EncodeToString(sum[:8])
+}
+
+// public is an address without the parts that can hold credentials.
+func public(address *url.URL) string { return address.Scheme + "://" + address.Host }
+
+func keepAttached(ctx context.Context, text string, ready func(port.Address) error) error {
+	address, err := parseAttach(text)
+	if err != nil {
+		return err
+	}
+	socket, err := dialBrowser(ctx, address)
+	if err == nil {
+		defer func() { _ = socket.CloseNow() }() // It can only report that it was closed already.
+		socket.SetReadLimit(-1)
+		err = keeper.Run(ctx, socketLink{socket}, keeper.Options{Attached: public(address)}, ready)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot attach to %s: %s. Start that browser with --remote-debugging-port and its own "+
+			"--user-data-dir, or leave out --attach to use yoke's own", public(address), attachCause(err))
+	}
+	return nil
+}
+
+func dialBrowser(ctx context.Context, address *url.URL) (*websocket.Conn, error) {
+	if !isSocket(address) {
+		var err error
+		if address, err = discover(ctx, address); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, consentLimit)
+	defer cancel()
+	socket, response, err := websocket.Dial(ctx, address.String(), nil) //nolint:bodyclose // Dial owns the body.
+	if err != nil && response != nil {
+		return nil, fmt.Errorf("it answered %s, not as a debug port does", statusText(response))
+	}
+	return socket, err
+}
+
+// discover asks a debug port for its browser's socket. Only the path is taken
+// from the answer: behind a tunnel or in a container, the host it names is wrong.
+func discover(ctx context.Context, address *url.URL) (*url.URL, error) {
+	ctx, cancel := context.WithTimeout(ctx, attachLimit)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.JoinPath("json", "version").String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("it answered %s, not as a debug port does", statusText(response))
+	}
+	var version struct {
+		Socket string `json:"webSocketDebuggerUrl"`
+	}
+	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&version) // Any other answer names no socket.
+	named, err := url.Parse(version.Socket)
+	if err != nil || !isSocket(named) {
+		return nil, errors.New("what answers there is not a browser's debug port")
+	}
+	socket := *address
+	socket.Scheme, socket.Path = strings.Replace(address.Scheme, "http", "ws", 1), named.Path
+	if named.RawQuery != "" {
+		socket.RawQuery = named.RawQuery
+	}
+	return &socket, nil
+}
+
+// statusText leaves out the server's own wording, which could be anything.
+func statusText(response *http.Response) string {
+	return strconv.Itoa(response.StatusCode) + " " + http.StatusText(response.StatusCode)
+}
+
+func attachCause(err error) string {
+	if errors.Is(err, errRefused) {
+		return "nothing is listening there"
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "it did not answer in time"
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
+		return "there is no such host"
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err.Error() // The whole error repeats the address, token and all.
+	}
+	return err.Error()
+}
+
+// socketLink reaches someone else's browser. Closing the socket ends its calls.
+type socketLink struct{ socket *websocket.Conn }
+
+func (l socketLink) Read() ([]byte, error) {
+	_, msg, err := l.socket.Read(context.Background())
+	return msg, err
+}
+
+func (l socketLink) Write(msg []byte) error {
+	return l.socket.Write(context.Background(), websocket.MessageText, msg)
+}

@@ -1,0 +1,184 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+	"github.com/tidwall/gjson"
+
+	"yoke/internal/port"
+)
+
+var errNoTab = errors.New("that tab is not open")
+
+type tab struct {
+	id, target string
+	url, title string
+	context    string
+
+	holder *client
+	driver string
+
+	observer  *session                // the keeper's own session, once attached
+	attaching []func(*session, error) // who waits for it
+	dialog    *port.Dialog
+	witnesses []*session // the sessions that saw the dialog open; only they can answer it
+	log       *tabLog    // nil until watched
+}
+
+// tabList is the open tabs, oldest first.
+type tabList struct {
+	open           []*tab
+	opened         int
+	current        string
+	defaultContext string
+	onFirst        func(*tab)
+}
+
+func (l *tabList) find(target string) *tab {
+	for _, t := range l.open {
+		if t.target == target {
+			return t
+		}
+	}
+	return nil
+}
+
+// update adds or refreshes the tab that a TargetInfo describes, if it is a tab.
+func (l *tabList) update(info gjson.Result) {
+	url := info.Get("url").String()
+	if info.Get("type").String() != "page" || info.Get("subtype").String() != "" || strings.HasPrefix(url, "devtools://") {
+		return
+	}
+	id := info.Get("targetId").String()
+	t := l.find(id)
+	if t == nil {
+		l.opened++
+		t = &tab{id: "t" + strconv.Itoa(l.opened), target: id, context: info.Get("browserContextId").String()}
+		l.open = append(l.open, t)
+	}
+	t.url, t.title = url, info.Get("title").String()
+	if l.defaultContext == "" { // Older browsers do not name it.
+		l.defaultContext = t.context
+	}
+	if first := l.onFirst; first != nil {
+		l.onFirst = nil
+		first(t)
+	}
+}
+
+// whenAny calls then with the oldest tab, as soon as there is one.
+func (l *tabList) whenAny(then func(*tab)) {
+	if len(l.open) > 0 {
+		then(l.open[0])
+		return
+	}
+	l.onFirst = then
+}
+
+func (l *tabList) remove(target string) {
+	l.open = slices.DeleteFunc(l.open, func(t *tab) bool { return t.target == target })
+	if l.current == target {
+		l.current = ""
+	}
+}
+
+func (l *tabList) leasedBy(target string, c *client) bool {
+	t := l.find(target)
+	return t != nil && t.holder == c
+}
+
+func (l *tabList) releaseAll(c *client) {
+	for _, t := range l.open {
+		t.release(c)
+	}
+}
+
+func (t *tab) release(c *client) {
+	if t.holder == c {
+		t.holder, t.driver = nil, ""
+	}
+}
+
+func (l *tabList) describe(t *tab) port.Tab {
+	described := port.Tab{ID: t.id, TargetID: target.ID(t.target), URL: t.url, Title: t.title, Driver: t.driver, Dialog: t.dialog}
+	if t.context != l.defaultContext {
+		described.Context = t.context
+	}
+	return described
+}
+
+// refresh asks the browser, which does not announce every change of title.
+func (k *keeper) refresh(then func(error)) {
+	k.call(k.root, "Target.getTargets", nil, func(result gjson.Result, err error) {
+		for _, info := range result.Get("targetInfos").Array() {
+			k.tabs.update(info)
+		}
+		then(err)
+	})
+}
+
+// withTab runs use on a tab, even one too new to have been announced, or fails the command.
+func withTab[R any](k *keeper, id target.ID, reply func(R, error), use func(*tab)) {
+	if t := k.tabs.find(string(id)); t != nil {
+		use(t)
+		return
+	}
+	k.refresh(func(error) {
+		if t := k.tabs.find(string(id)); t != nil {
+			use(t)
+			return
+		}
+		var none R
+		reply(none, errNoTab)
+	})
+}
+
+func (k *keeper) getTabs(_ *client, _ cdp.Empty, reply func(port.Tabs, error)) {
+	k.refresh(func(err error) {
+		tabs := port.Tabs{Current: target.ID(k.tabs.current)}
+		for _, t := range k.tabs.open {
+			tabs.Tabs = append(tabs.Tabs, k.tabs.describe(t))
+		}
+		reply(tabs, err)
+	})
+}
+
+func (k *keeper) lease(c *client, p port.LeaseParams, reply func(port.Tab, error)) {
+	withTab(k, p.TargetID, reply, func(t *tab) {
+		if c.departed {
+			return
+		}
+		former := t.holder
+		contested := former != nil && former != c
+		if contested && !p.Steal {
+			reply(port.Tab{}, fmt.Errorf("tab %s is being driven by %s", t.id, t.driver))
+			return
+		}
+		t.holder, t.driver = c, p.Driver
+		if contested {
+			k.notify(former, port.LeaseLost.Method, k.tabs.describe(t))
+		}
+		k.observe(t, func(*session, error) {})
+		reply(k.tabs.describe(t), nil)
+	})
+}
+
+func (k *keeper) release(c *client, p port.TabParams) (cdp.Empty, error) {
+	if t := k.tabs.find(string(p.TargetID)); t != nil {
+		t.release(c)
+	}
+	return cdp.Empty{}, nil
+}
+
+func (k *keeper) setCurrent(_ *client, p port.TabParams, reply func(cdp.Empty, error)) {
+	withTab(k, p.TargetID, reply, func(t *tab) {
+		k.tabs.current = t.target
+		reply(cdp.Empty{}, nil)
+	})
+}

@@ -1,0 +1,132 @@
+package keeper
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+	"github.com/tidwall/gjson"
+
+	"yoke/internal/port"
+)
+
+// What the keeper keeps of each watched tab.
+const (
+	consoleEvents = 1000
+	consoleBytes  = 2 << 20
+	networkEvents = 3000
+	networkBytes  = 6 << 20
+)
+
+// replayLimit is how long Watch waits for a busy page to replay its console.
+const replayLimit = 2 * time.Second
+
+type tabLog struct{ console, network ring }
+
+func (k *keeper) watch(_ *client, p port.TabParams, reply func(cdp.Empty, error)) {
+	withTab(k, p.TargetID, reply, func(t *tab) {
+		k.observe(t, func(s *session, err error) {
+			if err != nil || t.log != nil {
+				reply(cdp.Empty{}, err)
+				return
+			}
+			t.log = &tabLog{
+				console: ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
+				network: ring{maxEvents: networkEvents, maxBytes: networkBytes},
+			}
+			done := sync.OnceFunc(func() { reply(cdp.Empty{}, nil) })
+			k.record(s, func(gjson.Result, error) { done() })
+			k.after(replayLimit, done)
+			if t.dialog != nil {
+				done()
+			}
+		})
+	})
+}
+
+// record turns on the events of a tab, frame or worker, and of those it starts.
+func (k *keeper) record(s *session, replayed func(gjson.Result, error)) {
+	k.call(s, "Network.enable", args{"maxTotalBufferSize": networkBytes, "maxPostDataSize": 64 << 10}, nil)
+	k.call(s, "Target.setAutoAttach", args{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}, nil)
+	k.call(s, "Log.enable", nil, nil)
+	k.call(s, "Runtime.enable", nil, replayed)
+	if s != s.observes.observer {
+		k.call(s, "Runtime.runIfWaitingForDebugger", nil, nil)
+	}
+}
+
+func (k *keeper) getLog(_ *client, p port.TabParams, reply func(port.Log, error)) {
+	withTab(k, p.TargetID, reply, func(t *tab) {
+		if t.log == nil {
+			reply(port.Log{}, nil)
+			return
+		}
+		reply(port.Log{
+			Console: t.log.console.events, ConsoleDropped: t.log.console.dropped,
+			Network: t.log.network.events, NetworkDropped: t.log.network.dropped,
+		}, nil)
+	})
+}
+
+func (l *tabLog) note(s *session, event message) {
+	switch event.method {
+	case "Runtime.consoleAPICalled", "Runtime.exceptionThrown", "Log.entryAdded":
+		l.console.add(event)
+	case "Network.requestWillBeSent", "Network.responseReceived", "Network.requestServedFromCache",
+		"Network.loadingFinished", "Network.loadingFailed",
+		"Network.webSocketCreated", "Network.webSocketFrameError", "Network.webSocketClosed":
+		l.network.add(event)
+	case "Page.frameNavigated":
+		if s == s.observes.observer && event.param("frame.parentId") == "" {
+			// A document's own request bears its loader's id.
+			loader := event.param("frame.loaderId")
+			l.console.keepOnly("entry.networkRequestId", loader)
+			l.network.keepOnly("requestId", loader)
+		}
+	}
+}
+
+// ring keeps the newest events, within a count and a size.
+type ring struct {
+	maxEvents, maxBytes int
+
+	events  []port.Event
+	bytes   int
+	dropped int
+}
+
+func (r *ring) add(event message) {
+	params := event.params.Raw
+	if len(params) > r.maxBytes/2 { // One giant must not push out all the rest.
+		r.dropped++
+		return
+	}
+	r.events = append(r.events, port.Event{
+		SessionID: target.SessionID(strings.Clone(event.session)),
+		Method:    cdproto.MethodType(strings.Clone(event.method)),
+		Params:    jsonv2.Value(params),
+	})
+	r.bytes += len(params)
+	for len(r.events) > r.maxEvents || r.bytes > r.maxBytes {
+		r.bytes -= len(r.events[0].Params)
+		r.events[0] = port.Event{}
+		r.events = r.events[1:]
+		r.dropped++
+	}
+}
+
+// keepOnly starts afresh with the events that have this value at this path.
+func (r *ring) keepOnly(path, value string) {
+	r.events = slices.DeleteFunc(r.events, func(event port.Event) bool {
+		return gjson.GetBytes(event.Params, path).String() != value
+	})
+	r.bytes, r.dropped = 0, 0
+	for _, event := range r.events {
+		r.bytes += len(event.Params)
+	}
+}
