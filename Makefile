@@ -1,0 +1,53 @@
+SHELL := bash
+
+# Programs that the system's package manager does not supply are linked here.
+export PATH := $(shell scripts/install.sh where):$(PATH)
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+# Most packages start browsers of their own, so few run at once.
+PARALLEL ?= 2
+PKG ?= ./...
+
+.PHONY: run build install test test-live lint bench clean
+
+## run: install yoke, a browser, Ollama and a model as needed, then open the TUI
+run: install
+	@scripts/install.sh run
+	@bin/yoke models setup
+	@bin/yoke
+
+## build: compile bin/yoke
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X yoke/internal/cli.version=$(VERSION)" -o bin/yoke .
+
+## install: put yoke on the PATH
+install: build
+	@scripts/install.sh yoke
+
+# -count=1: Go's test cache cannot see changes in the binary or browser that tests start.
+## test: install what the tests need, and run them
+test:
+	@scripts/install.sh test
+	go test -count=1 -p $(PARALLEL) -timeout 30m $(PKG)
+
+## test-live: run the tests that need a trained model
+test-live:
+	@scripts/install.sh test run
+	go test -count=1 -p 1 -timeout 2h -tags live -run '^TestLive' -v $(PKG)
+
+## lint: check the Go, JavaScript and shell sources
+lint:
+	@scripts/install.sh lint
+	go mod tidy -diff
+	golangci-lint run
+	npm run --silent lint
+	shellcheck -x scripts/*.sh .ci/run
+
+## bench: run the benchmarks
+bench:
+	@scripts/install.sh test
+	go test -p 1 -timeout 30m -run '^$$' -bench . -benchmem $(PKG)
+
+clean:
+	rm -rf bin node_modules

@@ -1,0 +1,109 @@
+#!/usr/bin/env bash
+# Installs whatever a make target needs and the machine lacks, saying so first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/packages.sh
+. scripts/packages.sh
+PATH=$tools/bin:$PATH
+
+gitea_version=1.25.5
+golangci_version=2.12.2
+
+# Any of the browsers that yoke drives will do for a person; on WSL, Windows's own does.
+have_browser() {
+  [ -n "${YOKE_CHROME:-}" ] ||
+    have chromium chromium-browser google-chrome google-chrome-stable microsoft-edge brave-browser brave \
+      /Applications/{"Google Chrome","Chromium","Microsoft Edge","Brave Browser"}.app/Contents/MacOS/* \
+      "/mnt/c/Program Files/Google/Chrome/Application/chrome.exe" \
+      "/mnt/c/Program Files (x86)/Microsoft/Edge/Application/msedge.exe"
+}
+
+install_chromium() {
+  from_system Chromium apt-get="chromium fonts-liberation" dnf=chromium pacman=chromium zypper=chromium apk=chromium \
+    brew="--cask google-chrome"
+}
+
+install_ollama() {
+  if have brew pacman; then
+    from_system Ollama brew=ollama pacman=ollama
+  elif have_conda; then
+    from_conda ollama ollama
+    in_path_dir ln -sf "$tools/bin/ollama" "$(path_dir)/ollama"
+  else
+    say "Installing Ollama with its makers' script, https://ollama.com/install.sh"
+    curl --fail --silent --show-error --location https://ollama.com/install.sh | sh
+  fi
+}
+
+install_gitea() {
+  if have_conda; then
+    from_conda "gitea=$gitea_version" gitea
+  elif have brew pacman; then
+    from_system Gitea brew=gitea pacman=gitea
+  else
+    from_url gitea "https://dl.gitea.com/gitea/$gitea_version/gitea-$gitea_version-linux-$(go env GOARCH)"
+  fi
+}
+
+install_golangci() {
+  if have_conda; then
+    from_conda "golangci-lint=$golangci_version" golangci-lint
+  else
+    say "Building golangci-lint $golangci_version into $tools/bin"
+    GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+  fi
+  touch "$tools/golangci-lint-$golangci_version"
+}
+
+install_node() {
+  if have_conda; then
+    from_conda "nodejs>=22.13" node npm
+  else
+    from_system Node.js apt-get="nodejs npm" dnf="nodejs npm" pacman="nodejs npm" zypper=npm apk=npm brew=node
+  fi
+}
+
+# need installs a program whose package has its name everywhere.
+need() { have "$1" || from_system "$1" {apt-get,dnf,pacman,zypper,apk,brew}="$1"; }
+
+for_yoke() {
+  say "Installing yoke into $(path_dir)"
+  in_path_dir install -m 755 bin/yoke "$(path_dir)/yoke"
+}
+
+for_run() {
+  have_browser || install_chromium
+  have ollama || install_ollama
+}
+
+for_test() {
+  [ -n "${YOKE_CHROME:-}" ] || have chromium chromium-browser google-chrome || install_chromium
+  have Xvfb || from_system Xvfb apt-get=xvfb dnf=xorg-x11-server-Xvfb pacman=xorg-server-xvfb zypper=xorg-x11-server-Xvfb apk=xvfb brew=xorg-server
+  need xdotool
+  need tmux
+  need git
+  have gitea || install_gitea
+}
+
+for_lint() {
+  # Findings differ between versions, so another copy on the PATH will not do.
+  [ -e "$tools/golangci-lint-$golangci_version" ] || install_golangci
+  have shellcheck || from_system ShellCheck {apt-get,pacman,apk,brew}=shellcheck {dnf,zypper}=ShellCheck
+  have npm || install_node
+  if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
+    say "Installing eslint and TypeScript into node_modules"
+    npm ci --no-audit --no-fund
+  fi
+}
+
+for purpose in "${@:-none}"; do
+  case $purpose in
+    where) echo "$tools/bin" ;;
+    yoke) for_yoke ;;
+    run | test | lint)
+      mkdir -p "$tools/bin"
+      "for_$purpose"
+      ;;
+    *) fail "usage: scripts/install.sh yoke|run|test|lint|where..." ;;
+  esac
+done
