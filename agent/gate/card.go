@@ -115,6 +115,8 @@ type Refusal struct {
 	Instead string // what the model may do instead
 	// NeedsPerson is set when a person could have allowed it, but none could be asked.
 	NeedsPerson bool
+	// HandOver is set when the person must do it in the browser themselves.
+	HandOver bool
 }
 
 func (r *Refusal) Error() string {

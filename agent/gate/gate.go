@@ -1,2 +1,200 @@
-// Package gate decides every call that a model or an outside client makes.
+// Package gate decides every call that a model or an outside client makes, with
+// no model in the decision. It assumes that a page has talked the model into
+// anything, and tracks where data was read instead of what it looks like.
+//
+// Check decides a call and returns the Guard for the requests that it sets off.
+// Reveal decides what may be read. Both work out a need, drop the parts that
+// are already granted, and put what is left to a person as one Card.
 package gate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Options is what a gate is told before a conversation starts.
+type Options struct {
+	Mode  Mode  // Act if empty
+	Asker Asker // nil refuses whatever needs a person
+	// Outside is set when the caller is not yoke's own agent, and so cannot hand over.
+	Outside bool
+
+	Yes    bool      // answer yes to every card
+	Allow  []Pattern // in scope, with the flows among them
+	Trust  []Pattern // as Allow, with writes, commits and scripts
+	Scope  []Pattern // in scope, and no more: the config's allow list
+	Block  []Pattern // refused, whatever else is said
+	Grants *Grants   // nil offers no "always"
+
+	Forbidden     []string // see Forbid
+	OwnFolders    []string // yoke's config and data
+	UploadFolders []string // the working and downloads folders
+}
+
+// Gate holds one conversation's permissions. It is safe for concurrent use.
+type Gate struct {
+	options Options
+	asking  chan struct{} // held while a card is up
+
+	mu           sync.Mutex
+	mode         Mode
+	asker        Asker
+	onCommit     func(Card) error
+	forbidden    map[string]place
+	state        State
+	denied       set // what the person has refused since their last message
+	secrets      set // what an outside client typed into secret fields, to keep off cards
+	last         *action
+	neededPerson bool
+}
+
+type set map[string]bool
+
+func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
+
+// New starts a conversation with nothing in scope.
+func New(options Options) *Gate {
+	g := &Gate{options: options, asking: make(chan struct{}, 1), mode: Act, asker: options.Asker, forbidden: map[string]place{}}
+	if options.Mode != "" {
+		g.mode = options.Mode
+	}
+	for _, address := range options.Forbidden {
+		g.Forbid(address)
+	}
+	g.Reset()
+	return g
+}
+
+// ParseMode reads a mode's name.
+func ParseMode(name string) (Mode, error) {
+	mode := Mode(strings.ToLower(strings.TrimSpace(name)))
+	if mode != Ask && mode != Act && mode != Dev {
+		return "", fmt.Errorf("there is no mode %q: use ask, act or dev", name)
+	}
+	return mode, nil
+}
+
+// Mode returns the mode in force.
+func (g *Gate) Mode() Mode {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.mode
+}
+
+// SetMode changes the mode, even for a call whose card is up.
+func (g *Gate) SetMode(mode Mode) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.mode = mode
+}
+
+// SetAsker changes who is asked.
+func (g *Gate) SetAsker(asker Asker) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.asker = asker
+}
+
+// OnCommit has notify hear of each commit before it is asked about or let go,
+// even one that is granted already. An error from it refuses the commit.
+func (g *Gate) OnCommit(notify func(Card) error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.onCommit = notify
+}
+
+// NeededPerson reports whether, since the person's last message, something was
+// refused only because nobody could be asked.
+func (g *Gate) NeededPerson() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.neededPerson
+}
+
+// Reveal must be called before anything from a page reaches a model. It enforces
+// scope and adds the page to the ledger. frames are the documents that it embeds.
+func (g *Gate) Reveal(ctx context.Context, pageURL string, public bool, frames ...string) error {
+	page := locate(pageURL)
+	if err := g.reachable(page); err != nil {
+		return err
+	}
+	private := g.isSource(page, public)
+	if private {
+		if err := g.obtain(ctx, need{title: "Read " + page.site, at: page, scope: []string{page.site}}); err != nil {
+			return err
+		}
+	}
+	var embedded []place
+	for _, address := range frames {
+		if frame := locate(address); frame.web() && frame.site != page.site {
+			if err := g.offLimits(frame); err != nil {
+				return err
+			}
+			embedded = append(embedded, frame)
+		}
+	}
+	standing, _ := g.options.Grants.List() // reachable has reported any error.
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if private {
+		g.state.Ledger[page.site] = true
+	}
+	for _, frame := range embedded {
+		// Other frames count as part of their page, or every video and advert would raise a card.
+		if frame.private() || !public && g.inScope(frame.site, standing) {
+			g.state.Ledger[frame.site] = true
+		}
+	}
+	return nil
+}
+
+// RevealFile must be called before a file that the person attached reaches a
+// model. It adds the file to the ledger.
+func (g *Gate) RevealFile(path string) error {
+	file, ok := resolveFile(path)
+	if !ok {
+		return fmt.Errorf("%s is not a file", path)
+	}
+	if g.ownData(file) {
+		return never("that file is part of yoke's own data")
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.state.Ledger[fileSource+filepath.ToSlash(file)] = true
+	return nil
+}
+
+// isSource reports whether a page may hold something private.
+func (g *Gate) isSource(page place, public bool) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return !page.blank() && (!public || page.private()) && !g.state.SignIns[page.site]
+}
+
+// InScope reports whether a tab's title and address may be listed. It asks
+// nothing. They are private too, so that takes a site that is in the ledger, or
+// that can join it at no cost: the one the person started on, or any with --yes.
+func (g *Gate) InScope(address string) bool {
+	at := locate(address)
+	if g.reachable(at) != nil {
+		return false
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !at.blank() && (g.options.Yes || at.site == g.state.Start) {
+		g.state.Ledger[at.site] = true
+	}
+	return at.blank() || g.state.Ledger[at.site]
+}
+
+// Keep asks whether text may outlast the conversation, as what: a memory, a
+// skill or a schedule. The card shows all of it. Kept text grants nothing.
+func (g *Gate) Keep(ctx context.Context, what, text string) error {
+	return g.obtain(ctx, need{title: "Keep this as " + what, lasting: true, details: []Detail{{"Text", text}}})
+}

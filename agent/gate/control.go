@@ -1,0 +1,232 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"yoke/cdp"
+	"yoke/internal/safetext"
+)
+
+// reading is what a call's controls say about what it will do.
+type reading struct {
+	sure    deed // it commits, so ask before the input
+	likely  deed // it commits if it sends a write
+	looking bool // it searches, filters or turns a page
+}
+
+// The most words that a label has. Longer text is a headline or a row, and only its start counts.
+const (
+	longestButton = 7
+	longestLabel  = 3
+)
+
+func (in Intent) lastKey() string {
+	if in.Key == " " {
+		return "space"
+	}
+	return strings.ToLower(in.Key[strings.LastIndexByte(in.Key, '+')+1:])
+}
+
+func (in Intent) pressesEnter() bool {
+	key := in.lastKey()
+	return strings.HasSuffix(key, "enter") || key == "return" || key == "\n"
+}
+
+// form returns the form that the input goes to, with the values that it will hold.
+func (in Intent) form() cdp.Form {
+	var form cdp.Form
+	for _, target := range in.Targets {
+		if target.Form != nil {
+			form = *target.Form
+		}
+	}
+	form.Fields = slices.Clone(form.Fields)
+	for i, target := range in.Targets[:min(len(in.Targets), len(in.Values))] {
+		at := slices.IndexFunc(form.Fields, func(field cdp.Field) bool { return field.Label == target.Name })
+		if at < 0 {
+			at = len(form.Fields)
+			form.Fields = append(form.Fields, cdp.Field{Label: target.Name, Secret: target.Secret})
+		}
+		form.Fields[at].Value = in.Values[i]
+	}
+	for i, field := range form.Fields {
+		if field.Secret != "" && field.Value != "" {
+			form.Fields[i].Value = hidden
+		}
+	}
+	return form
+}
+
+func readControls(in Intent) reading {
+	if in.Dialog != "" {
+		text := wordsOf(in.Dialog)
+		if strings.ContainsAny(in.Dialog, "?？؟") {
+			return reading{sure: controlWords().sure(text), likely: controlWords().likely(text)}
+		}
+		return reading{likely: controlWords().likely(text)}
+	}
+	all := reading{looking: len(in.Targets) > 0}
+	for _, target := range in.Targets {
+		one := readControl(in, target)
+		all = reading{cmp.Or(all.sure, one.sure), cmp.Or(all.likely, one.likely), all.looking && one.looking}
+	}
+	if key := in.lastKey(); (key == "delete" || key == "backspace") && !slices.ContainsFunc(in.Targets, func(c cdp.Control) bool { return c.Editable }) {
+		all.likely = deleting
+	}
+	return all
+}
+
+func readControl(in Intent, target cdp.Control) reading {
+	name, vocabulary := wordsOf(target.Name), controlWords()
+	looking := target.Search || target.Role == "searchbox" || name.count() <= longestButton && vocabulary.has("looking", name)
+	clicks := in.Effect == Activate && (in.Key == "" || in.pressesEnter() || in.lastKey() == "space")
+	isField := target.Editable || slices.Contains([]string{"checkbox", "radio", "switch", "combobox", "listbox", "slider", "spinbutton"}, target.Role)
+
+	var found reading
+	switch {
+	case isField && in.pressesEnter():
+		if target.Form != nil {
+			found = readLabel(wordsOf(target.Form.Submit), longestButton)
+			looking = looking || vocabulary.has("looking", wordsOf(target.Form.Submit))
+		}
+		if found.sure == "" && !looking && target.Editable && vocabulary.has("composer", name) && (target.Form == nil || target.Form.Action == "") {
+			found.sure = sending
+		}
+	case isField:
+		if !target.Editable && len(in.Values) == 1 { // A menu of actions may act on being chosen.
+			found.likely = readLabel(wordsOf(in.Values[0]), longestLabel).sure
+		}
+		return reading{likely: found.likely, looking: looking}
+	case !clicks:
+		return reading{}
+	case leadsElsewhere(in, target):
+		// A link that only names a deed mostly leads to a page about it.
+		found.likely = readLabel(name, longestLabel).likely
+		if name.count() < longestLabel && vocabulary.sure(name) == deleting && locate(target.Href).url.RawQuery != "" {
+			found.sure = deleting
+		}
+	case target.Submits || slices.Contains([]string{"button", "link", "menuitem"}, target.Role):
+		found = readLabel(name, longestButton)
+	case target.Role == "tab" || target.Role == "option" || target.Role == "treeitem" || name.count() > longestLabel:
+		found.likely = readLabel(name, longestLabel).sure
+	default:
+		found = readLabel(name, longestLabel)
+	}
+
+	form := in.form()
+	filled := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Value != "" })
+	if slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Secret == "card" && field.Value != "" }) && (target.Submits || isField) {
+		found.likely = paying
+	}
+	isNumber := name.count() == 1 && strings.Trim(string(name), " 0123456789") == ""
+	paging := !filled && (isNumber || name.count() == 1 && vocabulary.has("paging", name))
+	if looking && found.sure == "" && found.likely == sending {
+		found.likely = "" // A search form's button is often just "Submit".
+	}
+	found.looking = (looking || paging) && found.sure == "" && found.likely == ""
+	return found
+}
+
+func readLabel(name words, longest int) reading {
+	vocabulary := controlWords()
+	if vocabulary.has("harmless", name) {
+		if vocabulary.sure(name.first(1)) == deleting && !vocabulary.has("looking", name) {
+			return reading{likely: deleting} // As in "Delete history".
+		}
+		return reading{}
+	}
+	if name.count() > longest {
+		if strings.ContainsFunc(string(name), unspaced) {
+			return reading{likely: vocabulary.sure(name)}
+		}
+		name = name.first(2)
+	}
+	return reading{sure: vocabulary.sure(name), likely: vocabulary.likely(name)}
+}
+
+// leadsElsewhere tells a real link from one that a script uses as a button.
+func leadsElsewhere(in Intent, target cdp.Control) bool {
+	to, _, _ := strings.Cut(target.Href, "#")
+	here, _, _ := strings.Cut(cmp.Or(target.FrameURL, in.Page), "#")
+	return to != here && locate(to).web()
+}
+
+// label names the control that sets a call off.
+func (in Intent) label() string {
+	if len(in.Targets) == 0 {
+		return ""
+	}
+	target := in.Targets[len(in.Targets)-1]
+	if target.Editable && in.pressesEnter() && target.Form != nil && target.Form.Submit != "" {
+		return target.Form.Submit
+	}
+	return target.Name
+}
+
+// describe is a card's title, made of the browser's own names for things.
+func (in Intent) describe(site string) string {
+	name := "the page"
+	if len(in.Targets) > 0 {
+		target := in.Targets[len(in.Targets)-1]
+		name = `"` + safetext.Clip(strings.ReplaceAll(safetext.Line(cmp.Or(target.Name, target.Role)), `"`, "'"), 60) + `"`
+	}
+	var does string
+	switch {
+	case in.Effect == Open:
+		return "Open " + site
+	case in.Effect == Script:
+		does = "Run a script"
+	case in.Effect == Upload:
+		does = "Upload to " + name
+	case in.Effect == Close:
+		does = "Close a tab"
+	case in.Effect == Read || in.Effect == Inspect:
+		return "Read " + site
+	case in.Dialog != "":
+		does = "Accept a dialog"
+	case in.pressesEnter():
+		does = "Press Enter in " + name
+	case in.Effect == Enter && len(in.Targets) > 1:
+		does = "Fill in a form"
+	case in.Effect == Enter:
+		does = "Fill in " + name
+	case in.Key != "":
+		does = "Press a key in " + name
+	case in.Effect == Point:
+		does = "Point at " + name
+	case len(in.Targets) > 1:
+		does = "Drag to " + name
+	default:
+		does = "Click " + name
+	}
+	return does + " on " + site
+}
+
+// details lists what the browser holds for the call: where it is, and the form's values.
+func (in Intent) details() []Detail {
+	var details []Detail
+	if in.Dialog != "" {
+		details = append(details, Detail{"Dialog", in.Dialog})
+	}
+	if in.Code != "" {
+		details = append(details, Detail{"Code", in.Code})
+	}
+	for _, target := range in.Targets {
+		if target.Context != "" && in.Effect == Activate {
+			details = append(details, Detail{"Beside", target.Context})
+		}
+	}
+	for _, field := range in.form().Fields {
+		if field.Value != "" {
+			details = append(details, Detail{cmp.Or(field.Label, field.Name, "Field"), field.Value})
+		}
+	}
+	if len(in.Targets) == 0 {
+		for _, value := range in.Values {
+			details = append(details, Detail{"Text", value})
+		}
+	}
+	return details
+}

@@ -1,0 +1,247 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"yoke/cdp"
+)
+
+// action is one call, from its check until its page settles.
+type action struct {
+	Intent
+	gate    *Gate
+	page    place
+	form    cdp.Form
+	reading reading
+	asTyped bool          // it opens an address exactly as the person wrote it
+	turn    chan struct{} // held while a request that may need a card is judged
+
+	// Guarded by gate.mu once the guard is in use.
+	cleared  set // the sites that it may reach
+	approved *approval
+	sent     []string // digests of the commits that have left
+	loaded   bool     // it has led to another page
+	refused  error
+}
+
+// approval is a yes to a commit, which covers the rest of its action's requests.
+type approval struct {
+	site   string
+	deed   deed
+	digest string
+	shown  cdp.Form // the values on the card
+}
+
+func newAction(g *Gate, in Intent) *action {
+	return &action{Intent: in, gate: g, page: locate(in.Page), form: in.form(), cleared: set{}, turn: make(chan struct{}, 1)}
+}
+
+func (a *action) guard(ctx context.Context, request cdp.Request) error {
+	at := locate(request.URL)
+	if at.site == unreadable {
+		return never("the page asked for an unreadable address")
+	}
+	if !at.web() {
+		return nil // It does not leave the browser.
+	}
+	if err := a.gate.offLimits(at); err != nil {
+		return err
+	}
+	if request.Kind != cdp.ScriptRequest && request.Kind != cdp.BeaconRequest {
+		if err := a.gate.reachable(at); err != nil {
+			return err
+		}
+	}
+	r := readRequest(request, at)
+	if a.weigh(r).empty() {
+		a.pass(r, need{})
+		return nil
+	}
+
+	// One at a time, so that the answer for one request settles those held with it.
+	select {
+	case a.turn <- struct{}{}:
+		defer func() { <-a.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	n := a.weigh(r)
+	if err := a.obtain(ctx, r, n); err != nil {
+		return err
+	}
+	a.pass(r, n)
+	return nil
+}
+
+func (a *action) obtain(ctx context.Context, r held, n need) error {
+	g := a.gate
+	changes := n.commit != nil || len(n.writes) > 0
+	if err := g.reachable(r.at); err != nil {
+		return err
+	}
+	if changes && g.Mode() == Ask {
+		return refuseInAsk()
+	}
+	if lacks, err := g.lacking(n); err != nil || lacks.empty() && n.commit == nil {
+		return err
+	}
+	if a.refused != nil {
+		return a.refused
+	}
+	n.title = a.describe(cmp.Or(a.page.site, r.at.site))
+	if !changes || a.Effect == Open {
+		n.title = "Open " + r.at.site
+	} else if r.at.site != a.page.site {
+		n.title += ", which sends to " + r.at.site
+	}
+	n.details = append(showAddress(r.Method, r.at, a.form), showValues(r.body, a.form)...)
+	if r.RedirectedFrom != "" {
+		n.details = append(n.details, Detail{"Redirected from", Site(r.RedirectedFrom)})
+	}
+	if a.refused = g.obtain(ctx, n); a.refused == nil && changes && g.Mode() == Ask {
+		return refuseInAsk()
+	}
+	return a.refused
+}
+
+// weigh works out what a request needs.
+func (a *action) weigh(r held) need {
+	g := a.gate
+	n := need{at: r.at}
+	g.mu.Lock()
+	cleared, approved := a.cleared[r.at.site], a.approved
+	known := g.state.Ledger[r.at.site] || g.state.Scope[r.at.site]
+	// What a page sends as it loads or scrolls is its own doing.
+	fromInput := a.Effect.isInput() && (!a.loaded || r.Page == a.Page)
+	g.mu.Unlock()
+
+	if a.signsIn(r) {
+		return n
+	}
+	if a.steers(r) && !cleared {
+		g.reach(&n, r.at, a.Public)
+	}
+	firstParty := cleared || known || r.at.site == Site(r.Page) || r.at.site == Site(r.Frame)
+	if !firstParty && !a.steers(r) {
+		return n
+	}
+
+	does, writes := a.judge(r, fromInput)
+	warn := ""
+	if approved != nil && (does != "" || writes) {
+		switch {
+		case approved.site != r.at.site && Site(approved.shown.Action) != r.at.site:
+			warn = "It goes to another site than the one approved."
+		case departs(r.values(), approved.shown):
+			warn = "Its values are not those that were approved."
+		case (does == paying || does == deleting) && does != approved.deed && approved.deed != scripting:
+			warn = "What was approved was " + approved.deed.noun() + "."
+		default:
+			return n
+		}
+		does = cmp.Or(does, approved.deed)
+	}
+	if does != "" {
+		n.commit = &commit{deed: does, warn: warn, digest: digest(r.Method, r.URL, fmt.Sprint(r.body))}
+		if warn == "" {
+			n.commit.form = a.formName(does, r.at)
+		}
+	} else if writes {
+		n.writes = []string{r.at.site}
+	}
+	return n
+}
+
+// judge says whether a first-party request is a commit, or else a write.
+func (a *action) judge(r held, fromInput bool) (does deed, writes bool) {
+	if a.asTyped && !r.writes() {
+		return "", false
+	}
+	does = r.sure()
+	isForm := r.Kind != cdp.ScriptRequest && r.Kind != cdp.BeaconRequest
+	switch {
+	case does != "":
+		return does, r.writes()
+	case !r.writes(), r.Kind == cdp.BeaconRequest, !fromInput && !isForm:
+		return "", false
+	case a.reading.likely != "" && isForm:
+		return cmp.Or(r.likely(), a.reading.likely), true
+	case r.onlyAsks():
+		return "", false
+	}
+	if a.Effect != Enter || a.pressesEnter() || isForm {
+		does = r.likely()
+	}
+	if a.reading.looking && r.Method == http.MethodPost && !slices.ContainsFunc(r.graphQL(), mutates) && (does == "" || r.lists()) {
+		return "", false
+	}
+	if a.carriesNewFile(r) {
+		does = cmp.Or(does, uploading)
+	}
+	if r.harmless() {
+		return does, true
+	}
+	return cmp.Or(does, a.reading.likely), true
+}
+
+func (a *action) carriesNewFile(r held) bool {
+	a.gate.mu.Lock()
+	defer a.gate.mu.Unlock()
+	return slices.ContainsFunc(r.body, func(v value) bool {
+		return v.file && v.text != "blob" && !a.gate.state.Uploads[uploadKey(v.text, r.at.site)]
+	})
+}
+
+// steers reports whether the model may have chosen where a request goes.
+func (a *action) steers(r held) bool {
+	if r.loadsTab() || a.Effect == Script {
+		return true
+	}
+	if r.Kind != cdp.FrameRequest {
+		return false
+	}
+	aimed := func(address string) bool {
+		site := Site(address)
+		return address != "" && (site == Site(a.form.Action) ||
+			slices.ContainsFunc(a.Targets, func(target cdp.Control) bool { return site == Site(target.Href) }))
+	}
+	return a.Effect.isInput() && (aimed(r.URL) || aimed(r.RedirectedFrom))
+}
+
+// signsIn reports whether a site is sending the browser through a listed sign-in host.
+func (a *action) signsIn(r held) bool {
+	if !r.at.signIn() || r.RedirectedFrom == "" || r.writes() {
+		return false
+	}
+	from := locate(r.RedirectedFrom)
+	a.gate.mu.Lock()
+	defer a.gate.mu.Unlock()
+	return a.cleared[from.site] || a.gate.state.SignIns[from.site]
+}
+
+// pass notes a request that is about to leave.
+func (a *action) pass(r held, n need) {
+	signsIn := a.signsIn(r)
+	g := a.gate
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case signsIn && !g.state.Scope[r.at.site]:
+		g.state.SignIns[r.at.site] = true
+	case a.steers(r):
+		a.cleared[r.at.site] = true
+	}
+	if r.Kind == cdp.PageRequest {
+		a.loaded = true
+	}
+	if n.commit != nil {
+		a.approved = &approval{site: r.at.site, deed: n.commit.deed, digest: n.commit.digest}
+	}
+	if a.approved != nil && (n.commit != nil || r.writes() && r.Kind != cdp.BeaconRequest && !r.onlyAsks()) {
+		a.sent = append(a.sent, a.approved.digest)
+	}
+}

@@ -1,0 +1,189 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"yoke/cdp"
+)
+
+// hidden stands in for a secret's value.
+const hidden = "•••"
+
+// value is one thing that a request carries.
+type value struct {
+	name, text string // a nested name is joined with dots
+	file       bool   // text is a file's name
+}
+
+func (v value) leaf() string { return v.name[strings.LastIndexByte(v.name, '.')+1:] }
+
+func readQuery(query string) (values []value) {
+	unescape := func(text string) string {
+		if plain, err := url.QueryUnescape(text); err == nil {
+			return plain
+		}
+		return text
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, text, found := strings.Cut(pair, "="); found {
+			values = append(values, value{name: unescape(name), text: unescape(text)})
+		} else if pair != "" {
+			values = append(values, value{text: unescape(pair)})
+		}
+	}
+	return values
+}
+
+// readBody goes by what a body holds, since scripts often send JSON as plain text.
+func readBody(contentType, body string) []value {
+	kind, parameters, _ := mime.ParseMediaType(contentType) // Without a type it is read as text.
+	switch {
+	case body == "":
+		return nil
+	case parameters["boundary"] != "":
+		return readParts(multipart.NewReader(strings.NewReader(body), parameters["boundary"]))
+	case strings.ContainsAny(body[:1], "{[ \n") && json.Valid([]byte(body)):
+		var document any
+		decoder := json.NewDecoder(strings.NewReader(body))
+		decoder.UseNumber()
+		_ = decoder.Decode(&document) // It is valid.
+		return flatten(nil, "", document)
+	case kind == "application/x-www-form-urlencoded", strings.Contains(body, "=") && !strings.ContainsAny(body, " \n") && utf8.ValidString(body):
+		return readQuery(body)
+	case !utf8.ValidString(body):
+		return []value{{text: fmt.Sprintf("%d bytes that are not text", len(body))}}
+	}
+	return []value{{text: body}}
+}
+
+func readParts(parts *multipart.Reader) (values []value) {
+	for {
+		part, err := parts.NextRawPart()
+		if err != nil {
+			return values
+		}
+		if part.FileName() != "" {
+			values = append(values, value{name: part.FormName(), text: part.FileName(), file: true})
+			continue
+		}
+		var text bytes.Buffer
+		_, _ = io.Copy(&text, part) // A part that is cut short still shows what it has.
+		values = append(values, value{name: part.FormName(), text: text.String()})
+	}
+}
+
+func flatten(values []value, name string, node any) []value {
+	switch node := node.(type) {
+	case nil:
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(node)) {
+			values = flatten(values, strings.TrimPrefix(name+"."+key, "."), node[key])
+		}
+	case []any:
+		for _, item := range node {
+			values = flatten(values, name, item)
+		}
+	default:
+		values = append(values, value{name: name, text: fmt.Sprint(node)})
+	}
+	return values
+}
+
+// mostValues is how many of a request's values a card lists.
+const mostValues = 40
+
+// showValues lists values for a card. A script may send a secret under any
+// name, so while the form holds one, only what its other fields hold is shown.
+func showValues(values []value, form cdp.Form) (details []Detail) {
+	holdsSecret := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Secret != "" && field.Value != "" })
+	values = without(values, func(v value) bool { return v.text == "" })
+	for _, v := range values[:min(len(values), mostValues)] {
+		detail := Detail{v.name, v.text}
+		if v.name == "" {
+			detail.Label = "Data"
+		}
+		inPlainSight := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool {
+			return field.Secret == "" && (sameText(field.Value, v.text) || field.Name != "" && field.Name == v.name)
+		})
+		switch {
+		case v.file:
+			detail.Value = "the file " + v.text
+		case holdsSecret && !inPlainSight, requestWords().has("secret", wordsOfName(v.name)),
+			v.name == "" && requestWords().has("secret", wordsOfName(v.text)):
+			detail.Value = hidden
+		}
+		details = append(details, detail)
+	}
+	if extra := len(values) - mostValues; extra > 0 {
+		details = append(details, Detail{"Not shown", fmt.Sprintf("%d more values", extra)})
+	}
+	return details
+}
+
+// showAddress lists an address for a card, with its query decoded.
+func showAddress(label string, at place, form cdp.Form) []Detail {
+	details := []Detail{{label, at.url.Scheme + "://" + at.url.Host + at.url.Path}}
+	details = append(details, showValues(readQuery(at.url.RawQuery), form)...)
+	if at.url.Fragment != "" {
+		details = append(details, showValues(readQuery(at.url.Fragment), form)...)
+	}
+	if at.url.User != nil {
+		details = append(details, Detail{"Signs in as", at.url.User.Username()})
+	}
+	return details
+}
+
+// departs reports whether a request carries, for a field that the person saw, another value.
+func departs(values []value, form cdp.Form) bool {
+	return slices.ContainsFunc(values, func(v value) bool {
+		named := without(form.Fields, func(field cdp.Field) bool {
+			return field.Secret != "" || field.Name == "" || field.Name != v.leaf() && field.Name != v.name
+		})
+		return len(named) > 0 && v.text != "" && !slices.ContainsFunc(named, func(field cdp.Field) bool { return sameText(field.Value, v.text) })
+	})
+}
+
+// sameText ignores white space, which forms rewrite, and the end of a value that was shown clipped.
+func sameText(shown, sent string) bool {
+	shown, sent = strings.Join(strings.Fields(shown), " "), strings.Join(strings.Fields(sent), " ")
+	start, clipped := strings.CutSuffix(shown, "…")
+	return shown == sent || clipped && start != "" && strings.HasPrefix(sent, start)
+}
+
+var cardNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[2-6]\d{3}(?:[ -]?\d){10,15}\b`) })
+
+func hideCardNumbers(text string) string {
+	return cardNumber().ReplaceAllStringFunc(text, func(number string) string {
+		if passesLuhn(number) {
+			return hidden
+		}
+		return number
+	})
+}
+
+func passesLuhn(number string) bool {
+	sum, double := 0, false
+	for _, digit := range slices.Backward([]byte(number)) {
+		if digit < '0' {
+			continue
+		}
+		n := int(digit - '0')
+		if double {
+			n = n*2%10 + n/5
+		}
+		sum, double = sum+n, !double
+	}
+	return sum%10 == 0
+}
