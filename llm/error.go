@@ -16,6 +16,8 @@ const (
 	Empty        Kind = "empty"
 	TooLong      Kind = "too long" // the reply reached its length limit
 	Rejected     Kind = "rejected"
+	OverBudget   Kind = "over budget" // the spending cap is reached
+	NoModel      Kind = "no model"    // none has been chosen
 )
 
 // Error is a failed request. Its text names the cause and the next step.

@@ -12,16 +12,21 @@ type Model interface {
 	// Info reads the model's limits from its server, once, with overrides applied.
 	Info(ctx context.Context) (Info, error)
 	// Chat sends a request and streams the reply to stream, which may be nil.
-	// The calls in a Reply are always whole. Failures are of type *Error.
+	// The calls in a Reply are always whole. Failures are of type *Error, or the
+	// context's error. A failed Reply still holds its Usage, and no calls.
 	Chat(ctx context.Context, request Request, stream func(Delta)) (Reply, error)
 }
 
 // Info is what a model can do.
 type Info struct {
-	Provider, Model         string
-	Context                 int // the window, in tokens
-	Tools, Vision, Thinking bool
-	Local                   bool // the server is on this machine
+	Provider string `json:"provider"`
+	Model    string `json:"model"`
+	Context  int    `json:"context"` // the window, in tokens
+	Tools    bool   `json:"tools"`
+	Vision   bool   `json:"vision"`
+	Thinking bool   `json:"thinking"`
+	Local    bool   `json:"local"`  // the model runs on this machine
+	Priced   bool   `json:"priced"` // Usage.Cost is known
 }
 
 // Role says who a message is from.
@@ -47,10 +52,11 @@ type Message struct {
 }
 
 // Payload is an assistant turn as its provider sent it, to be replayed
-// unchanged to that provider and model alone.
+// unchanged to that provider and model alone. Whoever edits a turn's Text or
+// Calls must drop its Payload.
 type Payload struct {
 	Origin string          `json:"origin"`
-	Data   json.RawMessage `json:"data"`
+	Data   json.RawMessage `json:"data,omitempty"`
 }
 
 // Image is a picture for a model with vision.
@@ -101,4 +107,9 @@ type Usage struct {
 	Cached int     `json:"cached"`
 	Output int     `json:"output"`
 	Cost   float64 `json:"cost"` // US dollars; 0 when local or unknown
+}
+
+// Plus returns the sum of two counts.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{u.Input + more.Input, u.Cached + more.Cached, u.Output + more.Output, u.Cost + more.Cost}
 }

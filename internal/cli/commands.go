@@ -7,5 +7,7 @@ func commands(f *flags) []*cobra.Command {
 		statusCommand(f),
 		quitCommand(f),
 		profilesCommand(f),
+		providersCommand(f),
+		modelsCommand(f),
 	}
 }

@@ -1,0 +1,144 @@
+package openai
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/shared"
+
+	"yoke/llm"
+	"yoke/llm/wire"
+)
+
+// Chat is the wire.Adapter for Chat Completions.
+type Chat struct {
+	server
+	service sdk.ChatCompletionService
+}
+
+// NewChat returns the adapter for an endpoint.
+func NewChat(endpoint wire.Endpoint) *Chat {
+	s := server{endpoint}
+	return &Chat{s, sdk.NewChatCompletionService(s.options()...)}
+}
+
+// Stream implements wire.Adapter.
+func (c *Chat) Stream(ctx context.Context, request llm.Request, traits wire.Traits, turn *wire.Turn) error {
+	params, err := c.translate(request, traits)
+	if err != nil {
+		return err
+	}
+	// Outside events mode the SDK takes `"error": null` for an error.
+	stream := c.service.NewStreaming(ctx, params).WithEventsMode()
+	defer stream.Close()
+	reply := chatReply{turn: turn}
+	for stream.Next() {
+		if err := reply.add(stream.Current()); err != nil {
+			return err
+		}
+	}
+	if err := stream.Err(); err != nil {
+		return err
+	}
+	return reply.finish()
+}
+
+func (c *Chat) translate(request llm.Request, traits wire.Traits) (sdk.ChatCompletionNewParams, error) {
+	params := sdk.ChatCompletionNewParams{Model: c.Model}
+	if c.Provider != "mistral" { // it reports usage unasked, and refuses fields that it does not know
+		params.StreamOptions.IncludeUsage = sdk.Bool(true)
+	}
+	if limit := int64(request.MaxTokens); limit > 0 && (c.Provider == "openai" || c.Provider == "azure") {
+		params.MaxCompletionTokens = sdk.Int(limit)
+	} else if limit > 0 {
+		params.MaxTokens = sdk.Int(limit)
+	}
+	if traits.ThinkingOff() && len(traits.Efforts) > 0 {
+		params.ReasoningEffort = shared.ReasoningEffort(traits.Efforts[0])
+	} else if traits.Think != nil && c.Local {
+		params.SetExtraFields(map[string]any{"chat_template_kwargs": map[string]bool{"enable_thinking": *traits.Think}})
+	}
+	if c.Provider == "openrouter" && strings.HasPrefix(c.Model, "anthropic/") { // Claude caches only when asked
+		params.SetExtraFields(map[string]any{"cache_control": map[string]string{"type": "ephemeral"}})
+	}
+	if request.Format != nil {
+		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "reply", Schema: request.Format},
+		}
+	}
+	for _, tool := range request.Tools {
+		// Sent whole, so that the schema keeps its order.
+		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(param.Override[shared.FunctionDefinitionParam](tool)))
+	}
+	var err error
+	params.Messages, err = chatMessages(request)
+	return params, err
+}
+
+func chatMessages(request llm.Request) ([]sdk.ChatCompletionMessageParamUnion, error) {
+	var messages []sdk.ChatCompletionMessageParamUnion
+	if request.System != "" {
+		messages = append(messages, sdk.SystemMessage(request.System))
+	}
+	// A tool result holds text alone, and nothing may come between the results
+	// of one turn, so their images follow the last of them.
+	var images []llm.Image
+	for i, message := range request.Messages {
+		switch message.Role {
+		case llm.User:
+			messages = append(messages, userMessage(message.Text, message.Images))
+		case llm.Assistant:
+			turn, err := assistantMessage(message)
+			if err != nil {
+				return nil, err
+			}
+			messages = append(messages, turn)
+		case llm.ToolResult:
+			messages = append(messages, sdk.ToolMessage(message.Text, message.CallID))
+			images = slices.Concat(images, message.Images)
+			if last := i+1 == len(request.Messages) || request.Messages[i+1].Role != llm.ToolResult; last && len(images) > 0 {
+				messages = append(messages, userMessage("The image that the tool returned:", images))
+				images = nil
+			}
+		}
+	}
+	return messages, nil
+}
+
+func userMessage(text string, images []llm.Image) sdk.ChatCompletionMessageParamUnion {
+	if len(images) == 0 {
+		return sdk.UserMessage(text)
+	}
+	parts := []sdk.ChatCompletionContentPartUnionParam{sdk.TextContentPart(text)}
+	for _, image := range images {
+		parts = append(parts, sdk.ImageContentPart(sdk.ChatCompletionContentPartImageImageURLParam{URL: wire.DataURL(image)}))
+	}
+	return sdk.UserMessage(parts)
+}
+
+func assistantMessage(message llm.Message) (sdk.ChatCompletionMessageParamUnion, error) {
+	var replay chatReplay
+	if stored := wire.Replay(message); stored != nil {
+		if err := json.Unmarshal(stored, &replay); err != nil {
+			return sdk.ChatCompletionMessageParamUnion{}, fmt.Errorf("stored reasoning: %w", err)
+		}
+	}
+	turn := sdk.AssistantMessage(message.Text)
+	turn.OfAssistant.SetExtraFields(replay.Fields)
+	for i, call := range message.Calls {
+		sent := &sdk.ChatCompletionMessageFunctionToolCallParam{
+			ID:       call.ID,
+			Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Arguments},
+		}
+		if extra, ok := replay.CallExtras[i]; ok {
+			sent.SetExtraFields(map[string]any{"extra_content": extra})
+		}
+		turn.OfAssistant.ToolCalls = append(turn.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{OfFunction: sent})
+	}
+	return turn, nil
+}

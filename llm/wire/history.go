@@ -1,0 +1,69 @@
+package wire
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"yoke/llm"
+)
+
+// callIDLength is the one length that every provider takes; Mistral takes no other.
+const callIDLength = 9
+
+// portable returns a conversation that the model at origin will accept,
+// whichever models wrote it.
+func portable(messages []llm.Message, origin string, vision bool) []llm.Message {
+	messages = slices.Clone(messages)
+	renamed := map[string]string{}
+	for i := range messages {
+		message := &messages[i]
+		foreign := message.Payload != nil && message.Payload.Origin != origin
+		if foreign {
+			message.Payload, message.Thinking = nil, ""
+		}
+		message.Calls = slices.Clone(message.Calls)
+		for j := range message.Calls {
+			call := &message.Calls[j]
+			if !gjson.Valid(call.Arguments) || !gjson.Parse(call.Arguments).IsObject() {
+				call.Arguments = "{}" // servers parse past calls, and refuse broken ones
+			}
+			delete(renamed, call.ID)
+			if foreign {
+				id := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i, j, call.ID)))[:callIDLength]
+				renamed[call.ID], call.ID = id, id
+			}
+		}
+		if id, ok := renamed[message.CallID]; ok && message.Role == llm.ToolResult {
+			message.CallID = id
+		}
+		if !vision && len(message.Images) > 0 {
+			message.Images = nil
+			message.Text += "\n(An image is left out here: this model cannot see images.)"
+		}
+		if len(message.Calls)+len(message.Images) == 0 && strings.TrimSpace(message.Text) == "" {
+			message.Text = "(empty)" // several providers refuse a turn with no content
+		}
+	}
+	return messages
+}
+
+// identified gives each call an id of its own, and arguments.
+func identified(calls []llm.Call) []llm.Call {
+	seen := map[string]bool{"": true}
+	for i := range calls {
+		call := &calls[i]
+		if seen[call.ID] {
+			call.ID = rand.Text()[:callIDLength]
+		}
+		seen[call.ID] = true
+		if strings.TrimSpace(call.Arguments) == "" {
+			call.Arguments = "{}"
+		}
+	}
+	return calls
+}

@@ -1,0 +1,106 @@
+// Package wire holds what the adapters share: credentials, time limits, retries
+// and the wording of failures. An adapter only translates one protocol.
+package wire
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"time"
+
+	"yoke/llm"
+)
+
+// Adapter speaks one protocol for one model, through an Endpoint's Client.
+type Adapter interface {
+	// Models lists the ids of the chat models that the server has.
+	Models(ctx context.Context) ([]string, error)
+	// Describe corrects traits with whatever the server says of the model.
+	Describe(ctx context.Context, traits *Traits) error
+	// Stream makes one attempt at a request, and fills in turn as the reply arrives.
+	Stream(ctx context.Context, request llm.Request, traits Traits, turn *Turn) error
+}
+
+// Endpoint is a model at an address.
+type Endpoint struct {
+	Provider, Model string
+	BaseURL         string            // with no last slash
+	Headers         map[string]string // sent to BaseURL's origin alone
+	Key             string            // likewise
+	KeyHeader       string            // empty for a bearer token
+	KeyEnv          string            // named in advice
+	Local           bool
+	// Stall is the longest silence to bear. Zero suits it to the server.
+	Stall time.Duration
+}
+
+// Traits is what is known of a model.
+type Traits struct {
+	Context, MaxOutput      int
+	Tools, Vision, Thinking bool
+	// Think is whether the person wants reasoning; nil leaves it to the model.
+	Think *bool
+	// Efforts are the named levels of reasoning that the model takes, least first.
+	Efforts []string
+	// Hosted is set when a local server only relays to a cloud.
+	Hosted bool
+	Price  *Price
+}
+
+// ThinkingOff reports whether the person turned reasoning off.
+func (t Traits) ThinkingOff() bool { return t.Think != nil && !*t.Think }
+
+// Price is US dollars for a million tokens.
+type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
+
+// Ending is how a reply ended.
+type Ending int
+
+// A stream that stops while Unfinished was cut.
+const (
+	Unfinished Ending = iota
+	Finished
+	AtLimit
+	Filtered
+)
+
+// Turn collects one reply.
+type Turn struct {
+	Calls        []llm.Call
+	Replay       json.RawMessage // what must go back with this turn, if anything
+	Usage        llm.Usage
+	CacheWritten int // tokens of Usage.Input that were written to the cache
+	Ending       Ending
+
+	text, thinking []byte
+	stream         func(llm.Delta)
+}
+
+// Say adds to the reply's text.
+func (t *Turn) Say(text string) {
+	if text != "" {
+		t.text = append(t.text, text...)
+		t.stream(llm.Delta{Text: text})
+	}
+}
+
+// Think adds to the reply's reasoning.
+func (t *Turn) Think(text string) {
+	if text != "" {
+		t.thinking = append(t.thinking, text...)
+		t.stream(llm.Delta{Thinking: text})
+	}
+}
+
+// Replay returns what an adapter stored with one of its own turns, or nil.
+func Replay(message llm.Message) json.RawMessage {
+	if message.Payload == nil {
+		return nil
+	}
+	return message.Payload.Data
+}
+
+// DataURL writes an image as a data: address.
+func DataURL(image llm.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
