@@ -73,7 +73,8 @@ func browserFlags(given orders, root bool, extra string) []string {
 		"--no-default-browser-check",
 	}
 	if given.Headless {
-		flags = append(flags, "--headless=new", fmt.Sprintf("--window-size=%d,%d", keeper.PageWidth, keeper.PageHeight))
+		// An info bar would take its height from the first tab alone.
+		flags = append(flags, "--headless=new", "--disable-infobars", fmt.Sprintf("--window-size=%d,%d", keeper.PageWidth, keeper.PageHeight))
 	}
 	if root { // Chromium's sandbox refuses to run as root.
 		flags = append(flags, "--no-sandbox")

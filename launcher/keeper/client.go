@@ -30,6 +30,7 @@ type client struct {
 	outbox     *queue
 	browser    *session
 	released   chan struct{} // closed once the browser has let go of its sessions
+	mayGoOn    chan struct{} // if set, its next command waits for this
 	departed   bool
 	checking   bool // checkAlive is at work
 	subscribed bool
@@ -95,7 +96,17 @@ func (k *keeper) serve(ctx context.Context, socket *websocket.Conn) {
 		if gjson.ValidBytes(raw) {
 			msg = peek(raw)
 		}
-		k.locked(func() { k.fromClient(c, msg) })
+		var mayGoOn chan struct{}
+		k.locked(func() {
+			k.fromClient(c, msg)
+			mayGoOn, c.mayGoOn = c.mayGoOn, nil
+		})
+		if mayGoOn != nil {
+			select {
+			case <-mayGoOn:
+			case <-ctx.Done():
+			}
+		}
 	}
 	k.locked(func() { k.depart(c) })
 	select {

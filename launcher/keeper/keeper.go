@@ -73,11 +73,7 @@ type keeper struct {
 	refs      int
 }
 
-// Run serves the debug port until ctx ends, the browser goes, or a client asks
-// it to quit. It calls ready once clients can connect.
-func Run(ctx context.Context, link Link, options Options, ready func(port.Address) error) error {
-	ctx, quit := context.WithCancel(ctx)
-	defer quit()
+func newKeeper(options Options, quit context.CancelFunc) *keeper {
 	k := &keeper{
 		options:  options,
 		outbox:   newQueue(),
@@ -90,6 +86,15 @@ func Run(ctx context.Context, link Link, options Options, ready func(port.Addres
 		clients:  map[*client]struct{}{},
 	}
 	k.commands = k.domain()
+	return k
+}
+
+// Run serves the debug port until ctx ends, the browser goes, or a client asks
+// it to quit. It calls ready once clients can connect.
+func Run(ctx context.Context, link Link, options Options, ready func(port.Address) error) error {
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	k := newKeeper(options, quit)
 	go k.readBrowser(link)
 	go k.outbox.pump(link.Write)
 	defer k.outbox.close()

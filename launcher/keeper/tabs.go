@@ -164,7 +164,11 @@ func (k *keeper) lease(c *client, p port.LeaseParams, reply func(port.Tab, error
 		if contested {
 			k.notify(former, port.LeaseLost.Method, k.tabs.describe(t))
 		}
-		k.observe(t, func(*session, error) {})
+		// The reply goes at once, but the client's next command waits until the
+		// keeper would see a dialog that it opens. That takes no work from the page.
+		observed := make(chan struct{})
+		c.mayGoOn = observed
+		k.observe(t, func(*session, error) { close(observed) })
 		reply(k.tabs.describe(t), nil)
 	})
 }
