@@ -33,7 +33,7 @@ test:
 
 ## test-live: run the tests that need a trained model
 test-live:
-	@scripts/install.sh test run
+	@scripts/install.sh test
 	go test -count=1 -p 1 -timeout 2h -tags live -run '^TestLive' -v $(PKG)
 
 ## lint: check the Go, JavaScript and shell sources

@@ -23,18 +23,6 @@ install_chromium() {
     brew="--cask google-chrome"
 }
 
-install_ollama() {
-  if have brew pacman; then
-    from_system Ollama brew=ollama pacman=ollama
-  elif have_conda; then
-    from_conda ollama ollama
-    in_path_dir ln -sf "$tools/bin/ollama" "$(path_dir)/ollama"
-  else
-    say "Installing Ollama with its makers' script, https://ollama.com/install.sh"
-    curl --fail --silent --show-error --location https://ollama.com/install.sh | sh
-  fi
-}
-
 install_gitea() {
   if have_conda; then
     from_conda "gitea=$gitea_version" gitea
@@ -67,14 +55,14 @@ install_node() {
 need() { have "$1" || from_system "$1" {apt-get,dnf,pacman,zypper,apk,brew}="$1"; }
 
 for_yoke() {
-  say "Installing yoke into $(path_dir)"
-  in_path_dir install -m 755 bin/yoke "$(path_dir)/yoke"
+  local dir
+  dir=$(path_dir)
+  say "Installing yoke into $dir"
+  if [ -w "$dir" ]; then install bin/yoke "$dir"; else as_root install bin/yoke "$dir"; fi
 }
 
-for_run() {
-  have_browser || install_chromium
-  have ollama || install_ollama
-}
+# Ollama is left to `yoke models setup`.
+for_run() { have_browser || install_chromium; }
 
 for_test() {
   [ -n "${YOKE_CHROME:-}" ] || have chromium chromium-browser google-chrome || install_chromium

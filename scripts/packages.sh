@@ -92,8 +92,3 @@ path_dir() {
   done
   echo /usr/local/bin
 }
-
-# in_path_dir COMMAND... runs a command that writes to path_dir, as root if it must.
-in_path_dir() {
-  if [ -w "$(path_dir)" ]; then "$@"; else as_root "$@"; fi
-}
