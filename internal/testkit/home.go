@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -44,13 +45,23 @@ type Home struct {
 	browsers [][]string // the flags that choose each browser used
 }
 
-// NewHome builds yoke and makes an empty home for it.
+// NewHome builds yoke and makes a home for it, whose one setting keeps it from
+// looking for the machine's own model servers.
 func NewHome(t testing.TB) *Home {
 	t.Helper()
 	h := &Home{t: t, binary: Binary(t), Dir: TempDir(t), browsers: [][]string{nil}}
 	h.Env = append(browserEnv(h.Dir), "HOME="+h.Dir, "PATH="+os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color", "YOKE_CHROME="+Chromium(t))
+	h.Configure("")
 	t.Cleanup(h.quit)
 	return h
+}
+
+// Configure replaces the settings file with this TOML, and the setting that NewHome made.
+func (h *Home) Configure(settings string) {
+	h.t.Helper()
+	if err := os.WriteFile(filepath.Join(h.Dir, "config.toml"), []byte("discover = []\n"+settings), 0o600); err != nil {
+		h.t.Fatal(err)
+	}
 }
 
 // Set puts a variable in the environment of later commands.
