@@ -7,6 +7,8 @@ func commands(f *flags) []*cobra.Command {
 		statusCommand(f),
 		quitCommand(f),
 		profilesCommand(f),
+		approveCommand(f),
+		grantsCommand(f),
 		providersCommand(f),
 		modelsCommand(f),
 	}
