@@ -1,0 +1,159 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"yoke/internal/capture"
+	"yoke/internal/safetext"
+)
+
+// Capture makes files of a tab.
+type Capture interface {
+	Screenshot(ctx context.Context, tab string, fullPage bool) (png []byte, err error)
+	PDF(ctx context.Context, tab string) ([]byte, error)
+	// Record films the tab until stop is closed or the tab goes.
+	Record(ctx context.Context, tab string, stop <-chan struct{}) (video []byte, extension string, err error)
+}
+
+// recording is a video being made.
+type recording struct {
+	stop, saved chan struct{}
+}
+
+var errNoTab = errors.New("no page is open; /go opens one")
+
+// save writes what produce returns to a new file, and says where.
+func (m *model) save(label string, produce func(context.Context) (data []byte, extension string, err error)) {
+	c := m.conv
+	work(m, label, func(ctx context.Context) (string, error) {
+		data, extension, err := produce(ctx)
+		if err != nil {
+			return "", err
+		}
+		return capture.Save(m.options.Folder, extension, data)
+	}, func(name string) { c.note(success, "Saved "+name) })
+}
+
+func (m *model) screenshot(option string) error {
+	tab := m.conv.page.Tab
+	switch {
+	case option != "" && option != "--full-page":
+		return errors.New("/screenshot takes only --full-page")
+	case tab == "":
+		return errNoTab
+	case option != "" && m.working(m.conv): // It resizes the page for a moment, which would spoil a click.
+		return m.errBusy()
+	}
+	m.save("Taking a screenshot", func(ctx context.Context) ([]byte, string, error) {
+		data, err := m.options.Capture.Screenshot(ctx, tab, option != "")
+		return data, "png", err
+	})
+	return nil
+}
+
+func (m *model) savePDF(string) error {
+	tab := m.conv.page.Tab
+	switch {
+	case tab == "":
+		return errNoTab
+	case m.working(m.conv):
+		return m.errBusy()
+	}
+	m.save("Printing", func(ctx context.Context) ([]byte, string, error) {
+		data, err := m.options.Capture.PDF(ctx, tab)
+		return data, "pdf", err
+	})
+	return nil
+}
+
+func (m *model) record(option string) error {
+	if option != "" && option != "--transcribe" {
+		return errors.New("/record takes only --transcribe")
+	}
+	if r := m.recording; r != nil {
+		m.recording = nil
+		close(r.stop)
+		m.do("Saving the video", func(ctx context.Context) error {
+			select {
+			case <-r.saved:
+			case <-ctx.Done():
+			}
+			return nil
+		}, func() {})
+		return nil
+	}
+	c, tab := m.conv, m.conv.page.Tab
+	if tab == "" {
+		return errNoTab
+	}
+	r := &recording{make(chan struct{}), make(chan struct{})}
+	m.recording = r
+	c.note(remark, "Recording this tab. /record again saves it.")
+	if option != "" {
+		m.narrate(c, r.stop)
+	}
+	quietly(m, func(ctx context.Context) (string, error) {
+		defer close(r.saved)
+		// Quitting closes stop, and the video is still saved.
+		video, extension, err := m.options.Capture.Record(context.WithoutCancel(ctx), tab, r.stop)
+		if err != nil {
+			return "", err
+		}
+		return capture.Save(m.options.Folder, extension, video)
+	}, func(name string, err error) {
+		if m.recording == r {
+			m.recording = nil
+			close(r.stop)
+		}
+		m.reportSaved(c, name, err)
+	})
+	return nil
+}
+
+// narrate saves what the person says during a recording, as text.
+func (m *model) narrate(c *conversation, stop <-chan struct{}) {
+	quietly(m, func(ctx context.Context) (string, error) {
+		words, err := m.options.Hear(ctx, stop)
+		if err != nil {
+			return "", fmt.Errorf("there will be no transcript: %w", err)
+		}
+		return capture.Save(m.options.Folder, "txt", []byte(words+"\n"))
+	}, func(name string, err error) { m.reportSaved(c, name, err) })
+}
+
+func (m *model) reportSaved(c *conversation, name string, err error) {
+	if err != nil {
+		m.fail(c, err)
+	} else {
+		c.note(success, "Saved "+name)
+	}
+}
+
+// dictate puts speech in the box, where the person checks it before sending.
+func (m *model) dictate() {
+	stop := make(chan struct{})
+	m.dictation = &dictation{stop, work(m, "Listening; enter finishes", func(ctx context.Context) (string, error) {
+		return m.options.Hear(ctx, stop)
+	}, func(words string) { m.input.insert(safetext.Line(words)) })}
+}
+
+// dictation is speech being heard.
+type dictation struct {
+	stop  chan struct{}
+	chore *chore
+}
+
+// finishDictation reports whether there was one to finish.
+func (m *model) finishDictation() bool {
+	d := m.dictation
+	m.dictation = nil
+	if d == nil || !slices.Contains(m.chores, d.chore) {
+		return false
+	}
+	d.chore.label = "Transcribing"
+	close(d.stop)
+	return true
+}

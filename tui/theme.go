@@ -1,0 +1,69 @@
+package tui
+
+import (
+	"charm.land/lipgloss/v2"
+
+	"yoke/agent/gate"
+)
+
+// palette names the colours by their job. Plain text keeps the terminal's own.
+type palette struct {
+	accent, info, good, warn, bad, muted, border, surface string
+}
+
+func paletteFor(dark bool) palette {
+	if dark {
+		return palette{
+			accent: "#A394FF", info: "#62B6FA", good: "#52D6A0", warn: "#F4BA5E", bad: "#FF7A8C",
+			muted: "#8F90A8", border: "#4A4B63", surface: "#2E2F42",
+		}
+	}
+	return palette{
+		accent: "#5B3FD9", info: "#0B66C2", good: "#0A7A4E", warn: "#9A5B00", bad: "#C4233F",
+		muted: "#66677D", border: "#B4B5C8", surface: "#E6E4F5",
+	}
+}
+
+// theme holds every style on the screen. No meaning rests on colour alone.
+type theme struct {
+	dark   bool
+	colors palette
+
+	plain, bold, accent, info, good, warn, bad, muted, border lipgloss.Style
+	selected, match                                           lipgloss.Style
+}
+
+func newTheme(dark bool) *theme {
+	colors := paletteFor(dark)
+	plain := lipgloss.NewStyle()
+	ink := func(color string) lipgloss.Style { return plain.Foreground(lipgloss.Color(color)) }
+	return &theme{
+		dark: dark, colors: colors,
+		plain: plain, bold: plain.Bold(true),
+		accent: ink(colors.accent), info: ink(colors.info), good: ink(colors.good),
+		warn: ink(colors.warn), bad: ink(colors.bad), muted: ink(colors.muted), border: ink(colors.border),
+		selected: plain.Background(lipgloss.Color(colors.surface)).Bold(true),
+		match:    ink(colors.warn).Reverse(true),
+	}
+}
+
+func (t *theme) mode(mode gate.Mode) lipgloss.Style {
+	switch mode {
+	case gate.Ask:
+		return t.info
+	case gate.Dev:
+		return t.warn
+	default:
+		return t.good
+	}
+}
+
+// badge uses reverse video, which still shows under NO_COLOR.
+func badge(style lipgloss.Style, text string) string {
+	return style.Reverse(true).Bold(true).Render(" " + text + " ")
+}
+
+// hint is a key beside what it does.
+func (t *theme) hint(key, does string) string {
+	return t.bold.Render(key) + " " + t.muted.Render(does)
+}
