@@ -9,6 +9,8 @@ func commands(f *flags) []*cobra.Command {
 		profilesCommand(f),
 		approveCommand(f),
 		grantsCommand(f),
+		historyCommand(f),
+		memoryCommand(f),
 		providersCommand(f),
 		modelsCommand(f),
 	}

@@ -20,6 +20,7 @@ type Format string
 
 // The formats.
 const (
+	Text     Format = "text" // for a terminal
 	Markdown Format = "md"   // the conversation
 	JSON     Format = "json" // the whole trace
 	HTML     Format = "html" // a self-contained report
@@ -56,8 +57,13 @@ func (s *Store) Export(ctx context.Context, w io.Writer, format Format, runs ...
 		traces[i] = trace{run, events}
 	}
 	switch format {
+	case Text:
+		_, err := io.WriteString(w, outline(traces))
+		return err
 	case Markdown:
-		return writeMarkdown(w, traces)
+		// A viewer would fetch an image, and with it whatever a page had put in its address.
+		_, err := strings.NewReplacer("![", `!\[`, "<", "&lt;").WriteString(w, outline(traces))
+		return err
 	case JSON:
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
@@ -109,9 +115,7 @@ func (t trace) Lines() []line {
 	return lines
 }
 
-func writeMarkdown(w io.Writer, traces []trace) error {
-	// A viewer would fetch an image, and with it whatever a page had put in its address.
-	inert := strings.NewReplacer("![", `!\[`, "<", `&lt;`)
+func outline(traces []trace) string {
 	var out strings.Builder
 	for _, t := range traces {
 		fmt.Fprintf(&out, "## Run %d\n\n%s\n\n> %s\n\n", t.ID, t.Byline(), strings.ReplaceAll(safetext.Block(t.Task), "\n", "\n> "))
@@ -120,6 +124,5 @@ func writeMarkdown(w io.Writer, traces []trace) error {
 		}
 		fmt.Fprintf(&out, "\n%s\n\n", safetext.Block(t.Answer))
 	}
-	_, err := inert.WriteString(w, strings.TrimRight(out.String(), "\n")+"\n")
-	return err
+	return strings.TrimRight(out.String(), "\n") + "\n"
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -9,11 +8,10 @@ import (
 	"yoke/agent/event"
 )
 
-// Retention: whenever a run begins, the oldest runs go until all of these hold.
+// Retention: whenever a run begins, the oldest runs go until these and Options.Days hold.
 const (
-	DefaultDays = 90
-	MaxRuns     = 20_000
-	MaxBytes    = 1 << 30
+	MaxRuns  = 20_000
+	MaxBytes = 1 << 30
 )
 
 // Begin adds a run to a conversation, or to a new one when conversation is 0.
@@ -40,7 +38,10 @@ func (s *Store) Begin(ctx context.Context, conversation int64, task string) (Run
 }
 
 func (s *Store) prune(ctx context.Context, tx *sql.Tx, now time.Time) error {
-	oldest := now.AddDate(0, 0, -cmp.Or(s.options.Days, DefaultDays))
+	var oldest time.Time
+	if s.options.Days > 0 {
+		oldest = now.AddDate(0, 0, -s.options.Days)
+	}
 	_, err := tx.ExecContext(ctx, `DELETE FROM runs WHERE started < ? OR id <= (SELECT max(id) + 1 - ? FROM runs)`,
 		oldest.UnixMilli(), MaxRuns)
 	for err == nil {

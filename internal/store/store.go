@@ -36,7 +36,7 @@ type Options struct {
 	Path string
 	// Profile is the browser profile that new conversations belong to.
 	Profile string
-	// Days is how long a run is kept. Zero means DefaultDays.
+	// Days is how long a run is kept. Zero sets no limit of age.
 	Days int
 }
 
