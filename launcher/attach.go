@@ -24,7 +24,7 @@ import (
 const (
 	attachLimit = 10 * time.Second
 	// consentLimit leaves time to answer a browser that asks before it lets a debugger in.
-	consentLimit = 60 * time.Second
+	consentLimit = 30 * time.Second
 )
 
 // parseAttach reads an --attach address. Its errors never repeat the address,

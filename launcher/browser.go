@@ -66,6 +66,8 @@ func browserFlags(given orders, root bool, extra string) []string {
 		"--remote-debugging-pipe",
 		// The pipe sets navigator.webdriver, which sign-in pages refuse even from a person.
 		"--disable-blink-features=AutomationControlled",
+		// Without this, a bar warns of that flag at every start and shortens the first page.
+		"--test-type",
 		// Keeps session cookies, and so logins, from one start to the next.
 		"--restore-last-session",
 		"--hide-crash-restore-bubble",
@@ -73,8 +75,7 @@ func browserFlags(given orders, root bool, extra string) []string {
 		"--no-default-browser-check",
 	}
 	if given.Headless {
-		// An info bar would take its height from the first tab alone.
-		flags = append(flags, "--headless=new", "--disable-infobars", fmt.Sprintf("--window-size=%d,%d", keeper.PageWidth, keeper.PageHeight))
+		flags = append(flags, "--headless=new", fmt.Sprintf("--window-size=%d,%d", keeper.PageWidth, keeper.PageHeight))
 	}
 	if root { // Chromium's sandbox refuses to run as root.
 		flags = append(flags, "--no-sandbox")

@@ -162,8 +162,19 @@ func TestStartAfterTheKeeperWasKilled(t *testing.T) {
 	}
 }
 
+func TestClosingTheBrowserEndsItsKeeper(t *testing.T) {
+	browser := testkit.Browser(t)
+	c := connect(t, browser)
+	send(c.Browser(), "Browser.close", nil)
+	c.awaitClosed()
+	if _, err := try(c, port.GetTabs, cdp.Empty{}); !errors.Is(err, port.ErrClosed) {
+		t.Errorf("got %v, want ErrClosed", err)
+	}
+	equal(t, "tabs after starting again", len(must(connect(t, browser), port.GetTabs, cdp.Empty{}).Tabs), 1)
+}
+
 // outsideBrowser starts a Chromium that is not yoke's, and returns its debug address and socket path.
-func outsideBrowser(t *testing.T, profile string) (host, path string) {
+func outsideBrowser(t testing.TB, profile string) (host, path string) {
 	flags := strings.Split(strings.ReplaceAll(testkit.LoopbackFlags, " --", "\n--"), "\n")
 	flags = append(flags, "--headless=new", "--no-sandbox", "--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
 	testkit.Background(t, exec.Command(testkit.Chromium(t), flags...))
@@ -274,14 +285,19 @@ func BenchmarkConnect(b *testing.B) {
 			join(b, browser)
 		}
 	})
-	b.Run("launch", func(b *testing.B) {
-		for b.Loop() {
-			b.StopTimer()
-			if err := launcher.Quit(b.Context(), browser); err != nil {
-				b.Fatal(err)
+	start := func(browser launcher.Options) func(*testing.B) {
+		return func(b *testing.B) {
+			for b.Loop() {
+				join(b, browser)
+				b.StopTimer()
+				if err := launcher.Quit(b.Context(), browser); err != nil {
+					b.Fatal(err)
+				}
+				b.StartTimer()
 			}
-			b.StartTimer()
-			join(b, browser)
 		}
-	})
+	}
+	b.Run("launch", start(testkit.Browser(b)))
+	host, _ := outsideBrowser(b, testkit.TempDir(b))
+	b.Run("attach", start(launcher.Options{Attach: host}))
 }

@@ -48,14 +48,17 @@ func (k *keeper) noteDialog(s *session, event message) {
 
 func (k *keeper) answerDialog(_ *client, p port.AnswerDialogParams, reply func(cdp.Empty, error)) {
 	withTab(k, p.TargetID, reply, func(t *tab) {
-		witness := slices.IndexFunc(t.witnesses, func(s *session) bool { return !s.detached && !s.leaving })
-		if witness < 0 {
-			reply(cdp.Empty{}, errors.New("no dialog that yoke can answer is open in "+t.id))
-			return
-		}
-		answer := args{"accept": p.Accept, "promptText": p.Text}
-		k.call(t.witnesses[witness], "Page.handleJavaScriptDialog", answer, func(_ gjson.Result, err error) {
-			reply(cdp.Empty{}, err)
+		// Sessions hear of a dialog one by one, and the keeper's may be the last.
+		k.catchUp(func() {
+			witness := slices.IndexFunc(t.witnesses, func(s *session) bool { return !s.detached && !s.leaving })
+			if witness < 0 {
+				reply(cdp.Empty{}, errors.New("no dialog that yoke can answer is open in "+t.id))
+				return
+			}
+			answer := args{"accept": p.Accept, "promptText": p.Text}
+			k.call(t.witnesses[witness], "Page.handleJavaScriptDialog", answer, func(_ gjson.Result, err error) {
+				reply(cdp.Empty{}, err)
+			})
 		})
 	})
 }

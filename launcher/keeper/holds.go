@@ -150,7 +150,7 @@ func (k *keeper) letGo(top *session, detach func()) {
 			intercepts, failed = intercepts || s.intercepts, failed+s.failed
 		})
 		if intercepts && failed != failedBefore && left > 0 {
-			k.call(k.root, "Browser.getVersion", nil, func(gjson.Result, error) { round(left-1, failed) })
+			k.catchUp(func() { round(left-1, failed) })
 			return
 		}
 		top.walk(k.resume)

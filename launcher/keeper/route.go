@@ -62,6 +62,11 @@ func (k *keeper) call(s *session, method string, params args, then func(gjson.Re
 	k.outbox.push(encode(s.id, args{"id": -k.lastCall, "method": method, "params": params}))
 }
 
+// catchUp calls then once the keeper has read all that the browser has sent so far.
+func (k *keeper) catchUp(then func()) {
+	k.call(k.root, "Browser.getVersion", nil, func(gjson.Result, error) { then() })
+}
+
 // attach opens a session of the keeper's own below the root.
 func (k *keeper) attach(method string, params args, then func(*session, error)) {
 	k.call(k.root, method, params, func(result gjson.Result, err error) {
