@@ -131,8 +131,8 @@ func (k *keeper) locked(step func()) {
 	step()
 }
 
-func (k *keeper) after(delay time.Duration, step func()) *time.Timer {
-	return time.AfterFunc(delay, func() { k.locked(step) })
+func (k *keeper) after(delay time.Duration, step func()) {
+	time.AfterFunc(delay, func() { k.locked(step) })
 }
 
 func (k *keeper) readBrowser(link Link) {
