@@ -148,6 +148,10 @@ func newAdapter(protocol string, endpoint wire.Endpoint) (wire.Adapter, error) {
 		return ollama.New(endpoint)
 	case catalog.Chat:
 		return openai.NewChat(endpoint), nil
+	case catalog.Responses:
+		return openai.NewResponses(endpoint), nil
+	case catalog.Azure:
+		return openai.NewAzure(endpoint), nil
 	}
 	return nil, fmt.Errorf("there is no adapter for the protocol %q", protocol)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -85,10 +84,7 @@ func chatMessages(request llm.Request) ([]sdk.ChatCompletionMessageParamUnion, e
 	if request.System != "" {
 		messages = append(messages, sdk.SystemMessage(request.System))
 	}
-	// A tool result holds text alone, and nothing may come between the results
-	// of one turn, so their images follow the last of them.
-	var images []llm.Image
-	for i, message := range request.Messages {
+	for _, message := range wire.ImagesAfterResults(request.Messages) {
 		switch message.Role {
 		case llm.User:
 			messages = append(messages, userMessage(message.Text, message.Images))
@@ -100,11 +96,6 @@ func chatMessages(request llm.Request) ([]sdk.ChatCompletionMessageParamUnion, e
 			messages = append(messages, turn)
 		case llm.ToolResult:
 			messages = append(messages, sdk.ToolMessage(message.Text, message.CallID))
-			images = slices.Concat(images, message.Images)
-			if last := i+1 == len(request.Messages) || request.Messages[i+1].Role != llm.ToolResult; last && len(images) > 0 {
-				messages = append(messages, userMessage("The image that the tool returned:", images))
-				images = nil
-			}
 		}
 	}
 	return messages, nil

@@ -4,7 +4,6 @@ package setup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -32,6 +31,7 @@ type Ollama struct {
 	base     *url.URL
 	client   *api.Client
 	dir      string
+	started  *os.Process // by Start
 }
 
 // New returns the Ollama at endpoint. Its log goes in dir, and so does the
@@ -42,7 +42,7 @@ func New(endpoint wire.Endpoint, dir string) (*Ollama, error) {
 		return nil, err
 	}
 	endpoint.Stall = longestSilence
-	return &Ollama{endpoint, base, api.NewClient(base, endpoint.Client()), dir}, nil
+	return &Ollama{endpoint: endpoint, base: base, client: api.NewClient(base, endpoint.Client()), dir: dir}, nil
 }
 
 func (o *Ollama) heartbeat(ctx context.Context) error {
@@ -91,6 +91,7 @@ func (o *Ollama) Start(ctx context.Context) error {
 	if err := server.Start(); err != nil {
 		return fmt.Errorf("cannot start Ollama: %w", err)
 	}
+	o.started = server.Process
 	exited := make(chan error, 1)
 	go func() { exited <- server.Wait() }()
 
@@ -103,10 +104,19 @@ func (o *Ollama) Start(ctx context.Context) error {
 				return fmt.Errorf("`ollama serve` stopped as soon as it started; %s says why", log.Name())
 			}
 		case <-deadline:
-			return errors.Join(fmt.Errorf("`ollama serve` did not answer within %s; see %s", startTimeout, log.Name()), server.Process.Kill())
+			o.Stop()
+			return fmt.Errorf("`ollama serve` did not answer within %s; see %s", startTimeout, log.Name())
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 	return nil
+}
+
+// Stop ends the server, if Start ran it.
+func (o *Ollama) Stop() {
+	// An interrupt lets it unload its models, but Windows has none.
+	if o.started != nil && o.started.Signal(os.Interrupt) != nil {
+		_ = o.started.Kill() // it may have ended already
+	}
 }

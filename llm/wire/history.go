@@ -52,6 +52,26 @@ func portable(messages []llm.Message, origin string, vision bool) []llm.Message 
 	return messages
 }
 
+// ImagesAfterResults moves the images of tool results into a user message, for
+// protocols whose results hold text alone. It follows the turn's last result,
+// since nothing may come between them.
+func ImagesAfterResults(messages []llm.Message) []llm.Message {
+	var moved []llm.Message
+	var images []llm.Image
+	for i, message := range messages {
+		if message.Role == llm.ToolResult {
+			images = append(images, message.Images...)
+			message.Images = nil
+		}
+		moved = append(moved, message)
+		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != llm.ToolResult) {
+			moved = append(moved, llm.Message{Role: llm.User, Text: "The image that the tool returned:", Images: images})
+			images = nil
+		}
+	}
+	return moved
+}
+
 // identified gives each call an id of its own, and arguments.
 func identified(calls []llm.Call) []llm.Call {
 	seen := map[string]bool{"": true}

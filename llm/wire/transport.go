@@ -46,11 +46,7 @@ func DownloadClient() *http.Client {
 type transport struct{ Endpoint }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	base, err := url.Parse(t.BaseURL)
-	if err != nil {
-		return nil, err
-	}
-	if request.URL.Scheme != base.Scheme || !strings.EqualFold(request.URL.Host, base.Host) {
+	if !t.owns(request.URL) {
 		return nil, errRedirected
 	}
 	request = request.Clone(request.Context())
@@ -63,11 +59,20 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := faultInSuccess(response); err != nil {
+	err = faultInSuccess(response)
+	if next, absent := response.Location(); absent == nil && !t.owns(next) {
+		err = fmt.Errorf("%w, %s://%s", errRedirected, next.Scheme, next.Host)
+	}
+	if err != nil {
 		response.Body.Close()
 		return nil, err
 	}
 	return response, nil
+}
+
+func (t transport) owns(address *url.URL) bool {
+	base, err := url.Parse(t.BaseURL)
+	return err == nil && address.Scheme == base.Scheme && strings.EqualFold(address.Host, base.Host)
 }
 
 // watchdog fails a request on silence, or on an error status.

@@ -47,6 +47,9 @@ type Traits struct {
 	Price  *Price
 }
 
+// ThinkingOn reports whether the person turned reasoning on.
+func (t Traits) ThinkingOn() bool { return t.Think != nil && *t.Think }
+
 // ThinkingOff reports whether the person turned reasoning off.
 func (t Traits) ThinkingOff() bool { return t.Think != nil && !*t.Think }
 
