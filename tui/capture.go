@@ -12,6 +12,7 @@ import (
 
 // Capture makes files of a tab.
 type Capture interface {
+	Picture(ctx context.Context, tab string) (jpeg []byte, err error)
 	Screenshot(ctx context.Context, tab string, fullPage bool) (png []byte, err error)
 	PDF(ctx context.Context, tab string) ([]byte, error)
 	// Record films the tab until stop is closed or the tab goes.

@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 
+	"yoke/internal/lookout"
 	"yoke/internal/port"
 	"yoke/llm"
 )
@@ -44,7 +45,7 @@ type model struct {
 	focus       paneID
 	zoom, mouse bool
 	picture     picture
-	link        Link
+	link        lookout.Link
 	linked      bool
 	tabs        []port.Tab
 	front       string    // the tab that the person was looking at when the last task began

@@ -87,7 +87,7 @@ func (m *model) placePicture() {
 	}
 	p.current, p.loading = true, true
 	quietly(m, func(ctx context.Context) (drawing, error) {
-		data, err := m.options.Browser.Picture(ctx, want.tab)
+		data, err := m.options.Capture.Picture(ctx, want.tab)
 		if err != nil {
 			return drawing{}, err
 		}

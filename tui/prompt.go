@@ -41,6 +41,7 @@ type prompt struct {
 	shown   time.Time
 	focused bool             // tab has moved the keys here from a draft
 	pressed *tea.KeyPressMsg // an answer, unless more typing follows at once
+	cramped bool             // the terminal is too small to show it, so it takes no answer
 	offset  int
 }
 
@@ -185,7 +186,7 @@ func (m *model) answerKey(key tea.KeyPressMsg, sinceLastKey time.Duration) bool 
 	if key.Text != "" {
 		p.focused = false
 	}
-	if !offered || time.Since(p.shown) < armAfter || !focused && (!m.input.empty() || sinceLastKey < armAfter) {
+	if !offered || p.cramped || time.Since(p.shown) < armAfter || !focused && (!m.input.empty() || sinceLastKey < armAfter) {
 		return focused && key.Code == tea.KeyEnter
 	}
 	p.pressed = &key
@@ -253,8 +254,8 @@ func (m *model) drawPrompt(p *prompt, maxRows int) []string {
 	t, width := m.painter.theme, m.width-frameWidth
 	body, choices := p.body(t, width), m.choices(p, width)
 	room := maxRows - frameHeight - len(choices)
-	if room < 1 {
-		return block(body[:1], m.width, 1)
+	if p.cramped = room < 1; p.cramped {
+		return block([]string{t.warn.Render("Enlarge to answer: ") + body[0]}, m.width, 1)
 	}
 	f := frame{edge: t.warn, title: t.warn.Bold(true).Render(p.heading)}
 	if p.conv != nil && p.conv != m.conv {

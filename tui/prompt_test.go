@@ -44,7 +44,8 @@ func TestOnlyADeliberateKeyAnswersACard(t *testing.T) {
 			s.press("y")
 			s.emit(event.Settled{ID: 1}, event.Approval{ID: 2, Card: saveCard})
 		}, nil},
-		"esc": {func(s *stage) { card(s); s.answer(esc); s.sees("Stopped"); s.lacks("Approve?") }, nil},
+		"no room to read it": {func(s *stage) { s.resize(20, 5); card(s); s.answer("y") }, nil},
+		"esc":                {func(s *stage) { card(s); s.answer(esc); s.sees("Stopped"); s.lacks("Approve?") }, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, 80, 24, func(s *stage) {

@@ -13,6 +13,7 @@ import (
 
 	"yoke/agent/event"
 	"yoke/agent/gate"
+	"yoke/internal/lookout"
 	"yoke/internal/port"
 )
 
@@ -50,13 +51,13 @@ func (m *model) watch(then func()) {
 		then()
 		return
 	}
-	work(m, "Starting the browser", func(ctx context.Context) (Link, error) {
+	work(m, "Starting the browser", func(ctx context.Context) (lookout.Link, error) {
 		return m.options.Browser.Watch(ctx,
 			func(q port.Question) { m.post(func() { m.askForClient(q) }) },
 			func(id string) {
 				m.post(func() { m.dropPrompts(func(p *prompt) bool { return p.conv == nil && p.boardID == id }) })
 			})
-	}, func(link Link) {
+	}, func(link lookout.Link) {
 		if !m.linked {
 			m.linkUp(link)
 		}
@@ -64,7 +65,7 @@ func (m *model) watch(then func()) {
 	})
 }
 
-func (m *model) linkUp(link Link) {
+func (m *model) linkUp(link lookout.Link) {
 	m.link, m.linked = link, true
 	if link.Notice != "" {
 		m.conv.note(remark, link.Notice)
@@ -87,7 +88,7 @@ func (m *model) linkUp(link Link) {
 
 // linkDown forgets what went with the browser. The conversations stay.
 func (m *model) linkDown() {
-	m.link, m.linked, m.tabs = Link{}, false, nil
+	m.link, m.linked, m.tabs = lookout.Link{}, false, nil
 	clear(m.owners)
 	m.dropPrompts(func(p *prompt) bool { return p.conv == nil })
 	for _, c := range m.conversations {

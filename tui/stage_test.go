@@ -24,6 +24,7 @@ import (
 
 	"yoke/agent/event"
 	"yoke/agent/gate"
+	"yoke/internal/lookout"
 	"yoke/internal/port"
 	"yoke/internal/store"
 	"yoke/llm"
@@ -73,7 +74,7 @@ func play(t *testing.T, width, height int, story func(*stage), setUp ...func(*st
 		defer history.Close()
 		s.options = Options{
 			Mode: gate.Act, Folder: folder, Mouse: true, Notify: true,
-			NewAgent: s.newAgent, Browser: s.browser, Models: &fakeChooser{stage: s, current: "qwen3:8b"},
+			NewAgent: s.newAgent, Browser: s.browser, Capture: s.browser, Models: &fakeChooser{stage: s, current: "qwen3:8b"},
 			Grants:  gate.OpenGrants(filepath.Join(folder, "grants.json")),
 			History: func() (History, error) { return history, nil },
 		}
@@ -374,6 +375,7 @@ var openTabs = []port.Tab{
 }
 
 type fakeBrowser struct {
+	Capture  // only Picture is called
 	stage    *stage
 	closed   chan struct{}
 	starting time.Duration
@@ -386,16 +388,16 @@ type fakeBrowser struct {
 	answered func(string)
 }
 
-func (b *fakeBrowser) Watch(ctx context.Context, asked func(port.Question), answered func(string)) (Link, error) {
+func (b *fakeBrowser) Watch(ctx context.Context, asked func(port.Question), answered func(string)) (lookout.Link, error) {
 	select {
 	case <-time.After(b.starting):
 	case <-ctx.Done():
-		return Link{}, ctx.Err()
+		return lookout.Link{}, ctx.Err()
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.asked, b.answered = asked, answered
-	return Link{Notice: b.notice, Closed: b.closed}, b.failure
+	return lookout.Link{Notice: b.notice, Closed: b.closed}, b.failure
 }
 
 func (b *fakeBrowser) Answer(_ context.Context, id string, answer gate.Answer) error {

@@ -12,6 +12,7 @@ import (
 
 	"yoke/agent/event"
 	"yoke/agent/gate"
+	"yoke/internal/lookout"
 	"yoke/internal/port"
 	"yoke/llm"
 )
@@ -43,24 +44,13 @@ type Agent interface {
 type Browser interface {
 	// Watch starts or joins the browser if need be, and passes on other
 	// clients' cards until Link.Closed.
-	Watch(ctx context.Context, asked func(port.Question), answered func(id string)) (Link, error)
+	Watch(ctx context.Context, asked func(port.Question), answered func(id string)) (lookout.Link, error)
 	Answer(ctx context.Context, id string, answer gate.Answer) error
 	Tabs(ctx context.Context) ([]port.Tab, error)
 	// Front is the tab that the person is looking at, or "" if that is unknown.
 	Front(ctx context.Context) (string, error)
-	// Picture is a JPEG of what a tab shows.
-	Picture(ctx context.Context, tab string) ([]byte, error)
 	// Reopen gives a headless browser a window.
 	Reopen(ctx context.Context) error
-}
-
-// Link describes a browser that is being watched.
-type Link struct {
-	Notice   string // what to tell a person on first start
-	Headless bool
-	// CanReopen says that the browser is headless although there is a display.
-	CanReopen bool
-	Closed    <-chan struct{}
 }
 
 // Options says what the screen starts with, and what it works on.

@@ -28,14 +28,14 @@ const (
 
 var errSlow = errors.New("the page gave no picture in time; it may be busy or showing a dialog")
 
-// Camera captures the tabs of the browser that Connect gives.
+// Camera captures the tabs of the browser that Conn leads to.
 type Camera struct {
-	Connect func(context.Context) (*port.Conn, error)
+	Conn func() (*port.Conn, error)
 }
 
 // attach opens a session of its own on a tab, named as in "t2".
 func (c Camera) attach(ctx context.Context, tab string) (session port.Session, detach func(), err error) {
-	conn, err := c.Connect(ctx)
+	conn, err := c.Conn()
 	if err != nil {
 		return session, nil, err
 	}

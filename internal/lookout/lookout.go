@@ -1,0 +1,151 @@
+// Package lookout is a front end's own line to the browser, which drives no
+// tab: it lists tabs, and carries other clients' approval cards to a person.
+package lookout
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+
+	"yoke/agent/gate"
+	"yoke/internal/port"
+	"yoke/launcher"
+)
+
+const callLimit = 15 * time.Second
+
+// Link describes a browser that is being watched.
+type Link struct {
+	Notice   string // what to tell the person, as on first start
+	Headless bool
+	// CanReopen says that the browser is headless although it could have a window.
+	CanReopen bool
+	Closed    <-chan struct{}
+}
+
+// Lookout watches one browser. It is safe for concurrent use.
+type Lookout struct {
+	options launcher.Options
+
+	mu   sync.Mutex
+	conn *port.Conn
+}
+
+// New returns a Lookout that has not connected yet.
+func New(options launcher.Options) *Lookout { return &Lookout{options: options} }
+
+// Watch starts or joins the browser, and passes on other clients' questions
+// until Link.Closed. The callbacks must not wait on the Lookout.
+func (l *Lookout) Watch(ctx context.Context, asked func(port.Question), answered func(id string)) (Link, error) {
+	conn, started, err := launcher.Connect(ctx, l.options)
+	if err != nil {
+		return Link{}, err
+	}
+	conn.Listen(func(e *port.Event) {
+		if question, ok := port.Decode(e, port.Asked); ok {
+			asked(question)
+		} else if answer, ok := port.Decode(e, port.Answered); ok {
+			answered(answer.ID)
+		}
+	})
+	l.replace(conn)
+	if _, err := call(ctx, l, port.Subscribe, port.SubscribeParams{Answers: true}); err != nil {
+		return Link{}, err
+	}
+	waiting, err := call(ctx, l, port.GetQuestions, cdp.Empty{})
+	for _, question := range waiting.Questions {
+		asked(question)
+	}
+	return Link{
+		Notice: started.Notice, Headless: started.Headless, Closed: conn.Done(),
+		CanReopen: started.Headless && !l.options.Headless && l.options.Attach == "" && launcher.HasDisplay(),
+	}, err
+}
+
+func (l *Lookout) replace(conn *port.Conn) {
+	l.mu.Lock()
+	old := l.conn
+	l.conn = conn
+	l.mu.Unlock()
+	if old != nil {
+		old.Close()
+	}
+}
+
+// Close ends the watch. The browser stays as it is.
+func (l *Lookout) Close() { l.replace(nil) }
+
+// Conn is the connection that Watch made.
+func (l *Lookout) Conn() (*port.Conn, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.conn == nil {
+		return nil, port.ErrClosed
+	}
+	return l.conn, nil
+}
+
+func call[P, R any](ctx context.Context, l *Lookout, command cdp.Command[P, R], params P) (result R, err error) {
+	conn, err := l.Conn()
+	if err != nil {
+		return result, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, errors.New("the browser did not answer in time"))
+	defer cancel()
+	return port.Call(ctx, conn.Browser(), command, params)
+}
+
+// Answer settles another client's question.
+func (l *Lookout) Answer(ctx context.Context, id string, answer gate.Answer) error {
+	_, err := call(ctx, l, port.AnswerQuestion, port.Answer{ID: id, Choice: string(answer)})
+	return err
+}
+
+// Tabs lists the open tabs, oldest first.
+func (l *Lookout) Tabs(ctx context.Context) ([]port.Tab, error) {
+	open, err := call(ctx, l, port.GetTabs, cdp.Empty{})
+	return open.Tabs, err
+}
+
+// Front is the tab that the person is looking at. It is "" when the browser
+// does not say, or names several, as it does with several windows. The
+// browser is asked, not the pages, which could each claim to be in front.
+func (l *Lookout) Front(ctx context.Context) (string, error) {
+	strip, err := call(ctx, l, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: "tab"}}})
+	if err != nil {
+		return "", err
+	}
+	tabs, err := l.Tabs(ctx)
+	var front []string
+	for _, info := range strip.TargetInfos {
+		var state struct {
+			Active bool `json:"tabActive"`
+		}
+		if json.Unmarshal(info.EmbedderData, &state) != nil || !state.Active {
+			continue
+		}
+		for _, tab := range tabs {
+			if tab.Context == "" && tab.URL == info.URL {
+				front = append(front, tab.ID)
+			}
+		}
+	}
+	if len(front) != 1 {
+		return "", err
+	}
+	return front[0], nil
+}
+
+// Reopen gives a headless browser a window. Watch must be called again.
+func (l *Lookout) Reopen(ctx context.Context) error {
+	conn, err := launcher.Reopen(ctx, l.options)
+	if err == nil {
+		l.replace(conn)
+	}
+	return err
+}
