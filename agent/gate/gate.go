@@ -174,7 +174,8 @@ func (g *Gate) RevealFile(path string) error {
 func (g *Gate) isSource(page place, public bool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return !page.blank() && (!public || page.private()) && !g.state.SignIns[page.site]
+	passingThrough := g.state.SignIns[page.site] && !g.state.Scope[page.site]
+	return !page.blank() && (!public || page.private()) && !passingThrough
 }
 
 // InScope reports whether a tab's title and address may be listed. It asks

@@ -113,7 +113,7 @@ func addressesIn(word string) []place {
 	switch {
 	case at.ip.IsValid() && strings.Contains(host, at.host), at.private() && (at.loopback() || strings.Contains(at.host, ".")) && !at.ip.IsValid():
 		return []place{at}
-	case !at.ip.IsValid() && suffix != at.host && (known || strings.Contains(suffix, ".")):
+	case !at.ip.IsValid() && suffix != at.host && (known || strings.Contains(suffix, ".") || suffix == "test" || suffix == "example"):
 		return []place{at, locate("https://" + word)}
 	}
 	return nil
