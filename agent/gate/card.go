@@ -110,7 +110,7 @@ func (f AskerFunc) Ask(ctx context.Context, card Card) (Answer, error) { return 
 var ErrNobody = errors.New("nobody is there to ask")
 
 // Refusal is the gate's no. Its text is for the model.
-type Refusal struct {
+type Refusal struct { //nolint:errname // It is a decision, not a fault.
 	Reason  string // what was refused, and why
 	Instead string // what the model may do instead
 	// NeedsPerson is set when a person could have allowed it, but none could be asked.

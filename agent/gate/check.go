@@ -147,11 +147,12 @@ func (a *action) checkInput(ctx context.Context) error {
 
 	a.reading = readControls(a.Intent)
 	does := a.reading.sure
-	switch {
-	case a.Effect == Script:
+	switch a.Effect {
+	case Script:
 		does = scripting
-	case a.Effect == Upload:
+	case Upload:
 		does = uploading
+	default:
 	}
 	if earlier := g.follow(a); a.confirms(earlier, n.at.site) {
 		a.approved = earlier.approved

@@ -70,13 +70,13 @@ func (s *scene) free(err error) {
 	}
 }
 
-func (s *scene) refused(err error) *Refusal {
+func (s *scene) refused(err error) Refusal {
 	s.t.Helper()
 	refusal, ok := errors.AsType[*Refusal](err)
 	if !ok || len(s.cards) > 0 || refusal.Instead == "" {
 		s.t.Fatalf("want it refused unasked, with something to do instead; got %v and %v", err, s.cards)
 	}
-	return refusal
+	return *refusal
 }
 
 func (s *scene) asked(kind Kind, err error) Card {
@@ -266,7 +266,10 @@ func TestStandingGrants(t *testing.T) {
 	s.answer = Always
 	s.asked(FlowCard, s.do(open(shop)))
 	s.asked(CommitCard, s.do(click(mail, "Send")))
-	s.refused(func() error { defer func() { s.cards = nil }(); return s.do(click(mail, "Pay")) }())
+	if err := s.do(click(mail, "Pay")); err == nil || s.cards[0].Offers(Always) {
+		t.Fatal("a payment was allowed for good")
+	}
+	s.cards = nil
 	s.answer = Never
 	s.asked(FlowCard, s.do(open(evil)))
 	if info, err := os.Stat(file); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
