@@ -6,6 +6,8 @@ import "context"
 type Control struct {
 	Role     string `json:"role"`
 	Name     string `json:"name"`
+	Shows    string `json:"shows"` // its drawn text, which a page may make differ from its name
+	InDialog bool   `json:"inDialog"`
 	Context  string `json:"context"`  // the text of its row or the heading above it
 	FrameURL string `json:"frameURL"` // the document that holds it
 	Href     string `json:"href"`     // where a link leads
@@ -31,6 +33,7 @@ type Field struct {
 	Name   string `json:"name"` // its name attribute
 	Value  string `json:"value"`
 	Secret string `json:"secret"`
+	Typed  bool   `json:"typed"` // Value is exactly what the form sends
 }
 
 // RequestKind says what a request would load.

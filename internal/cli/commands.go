@@ -4,6 +4,7 @@ import "github.com/spf13/cobra"
 
 func commands(f *flags) []*cobra.Command {
 	return []*cobra.Command{
+		mcpCommand(f),
 		statusCommand(f),
 		quitCommand(f),
 		profilesCommand(f),
@@ -13,5 +14,6 @@ func commands(f *flags) []*cobra.Command {
 		memoryCommand(f),
 		providersCommand(f),
 		modelsCommand(f),
+		doctorCommand(f),
 	}
 }

@@ -1,0 +1,4 @@
+package tools
+
+// Host is the agent, for the tools that speak to it.
+type Host any

@@ -1,0 +1,191 @@
+package cdp
+
+import (
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+
+	"yoke/internal/port"
+)
+
+func unmarshal(data []byte, into any) error {
+	return jsonv2.Unmarshal(data, into, chromedp.DefaultUnmarshalOptions)
+}
+
+// on passes event to handle if it is of the given kind, and reports whether it was.
+func on[E any](event *port.Event, kind cdp.Event[E], handle func(E)) bool {
+	decoded, ok := port.Decode(event, kind)
+	if ok {
+		handle(decoded)
+	}
+	return ok
+}
+
+// record is on for events that change the tab's state.
+func record[E any](t *Tab, event *port.Event, kind cdp.Event[E], change func(E)) bool {
+	return on(event, kind, func(decoded E) { t.update(func() { change(decoded) }) })
+}
+
+// handle follows the events of the tab's sessions. It must not wait.
+func (t *Tab) handle(event *port.Event) {
+	session := t.browser.conn.Session(event.SessionID)
+	_ = on(event, fetch.RequestPaused, func(paused fetch.EventRequestPaused) { t.requestPaused(session, paused) }) ||
+		on(event, runtime.BindingCalled, t.inputReported) ||
+		on(event, runtime.ExecutionContextCreated, func(created runtime.EventExecutionContextCreated) { t.contextCreated(session, created.Context) }) ||
+		on(event, target.AttachedToTarget, t.childAppeared) ||
+		on(event, page.FrameNavigated, t.frameNavigated) ||
+		t.followDocuments(event) || t.followLoading(event) || t.followInterruptions(event)
+}
+
+func (t *Tab) followDocuments(event *port.Event) bool {
+	return record(t, event, runtime.ExecutionContextDestroyed, func(destroyed runtime.EventExecutionContextDestroyed) {
+		t.forgetDocuments(func(d *document) bool { return d.unique == destroyed.ExecutionContextUniqueID })
+	}) || record(t, event, runtime.ExecutionContextsCleared, func(runtime.EventExecutionContextsCleared) {
+		t.forgetDocuments(func(d *document) bool { return d.session.ID == event.SessionID })
+	}) || record(t, event, page.FrameDetached, func(detached page.EventFrameDetached) {
+		if detached.Reason == page.FrameDetachedReasonRemove {
+			delete(t.frameURLs, detached.FrameID)
+			delete(t.activity.navigating, detached.FrameID)
+		}
+	})
+}
+
+func (t *Tab) followLoading(event *port.Event) bool {
+	a := &t.activity
+	return record(t, event, page.FrameRequestedNavigation, func(requested page.EventFrameRequestedNavigation) {
+		if requested.Disposition == page.ClientNavigationDispositionCurrentTab {
+			a.noteNavigation(requested.FrameID, false)
+			a.explained = a.explained || requested.FrameID == t.mainFrame()
+		}
+	}) || record(t, event, page.FrameStartedNavigating, func(started page.EventFrameStartedNavigating) {
+		a.noteNavigation(started.FrameID, true)
+		if started.FrameID == t.mainFrame() && a.acting {
+			a.explained, a.expectsPage = true, true
+		}
+	}) || record(t, event, page.NavigatedWithinDocument, func(moved page.EventNavigatedWithinDocument) {
+		delete(a.navigating, moved.FrameID)
+		if t.frameURLs[moved.FrameID] = moved.URL; moved.FrameID == t.mainFrame() {
+			t.page.URL, a.explained, a.expectsPage = moved.URL, false, false
+		}
+	}) || record(t, event, page.FrameStoppedLoading, func(stopped page.EventFrameStoppedLoading) {
+		delete(a.navigating, stopped.FrameID)
+	}) || record(t, event, page.WindowOpen, func(page.EventWindowOpen) {
+		a.popupsAsked++
+	}) || record(t, event, network.RequestWillBeSent, func(request network.EventRequestWillBeSent) {
+		if request.Type == network.ResourceTypeScript || request.Type == network.ResourceTypeStylesheet {
+			a.scripts[request.RequestID] = true
+			a.loadedScripts = true
+		}
+	}) || record(t, event, network.LoadingFinished, func(finished network.EventLoadingFinished) {
+		delete(a.scripts, finished.RequestID)
+	}) || record(t, event, network.LoadingFailed, func(failed network.EventLoadingFailed) {
+		delete(a.scripts, failed.RequestID)
+	})
+}
+
+func (t *Tab) followInterruptions(event *port.Event) bool {
+	return record(t, event, page.JavascriptDialogOpening, func(opening page.EventJavascriptDialogOpening) {
+		t.dialog = &port.Dialog{Type: string(opening.Type), Message: opening.Message, DefaultPrompt: opening.DefaultPrompt}
+		t.interrupt(&DialogError{*t.dialog}, false)
+	}) || record(t, event, page.JavascriptDialogClosed, func(page.EventJavascriptDialogClosed) {
+		t.dialog = nil
+	}) || record(t, event, page.FileChooserOpened, func(opened page.EventFileChooserOpened) {
+		t.activity.chooser = &chooser{t.browser.conn.Session(event.SessionID), opened}
+	}) || record(t, event, input.DragIntercepted, func(intercepted input.EventDragIntercepted) {
+		t.activity.dragged = intercepted.Data
+	}) || record(t, event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) {
+		t.forgetDocuments(func(d *document) bool { return d.session.ID == event.SessionID })
+		if event.SessionID == t.session.ID {
+			t.broken, t.dialog = ErrCrashed, nil
+			t.interrupt(t.broken, false)
+		}
+	}) || record(t, event, inspector.TargetReloadedAfterCrash, func(inspector.EventTargetReloadedAfterCrash) {
+		if event.SessionID == t.session.ID {
+			t.broken = nil
+		}
+	})
+}
+
+func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionContextDescription) {
+	var about struct {
+		Frame     cdp.FrameID `json:"frameId"`
+		IsDefault bool        `json:"isDefault"`
+	}
+	if unmarshal(created.AuxData, &about) != nil {
+		return
+	}
+	if about.IsDefault {
+		port.Send(session, runtime.Evaluate, runtime.EvaluateParams{
+			Expression: lendListeners, UniqueContextID: created.UniqueID, IncludeCommandLineAPI: new(true), Silent: new(true),
+		})
+	}
+	if created.Name != world().name {
+		return
+	}
+	d := &document{frame: about.Frame, session: session, context: created.ID, unique: created.UniqueID, origin: created.Origin}
+	t.update(func() {
+		t.documents[d.frame] = d
+		if d.frame == t.mainFrame() && t.presence != Idle {
+			d.send("showOverlay", t.presence, t.browser.options.Driver)
+		}
+		if _, awaited := t.activity.navigating[d.frame]; awaited && d.session.ID != t.session.ID {
+			delete(t.activity.navigating, d.frame) // Its commit was not seen: it moved to another process.
+		}
+	})
+}
+
+func (t *Tab) frameNavigated(event page.EventFrameNavigated) {
+	frame := event.Frame
+	address := frame.URL + frame.URLFragment
+	if frame.UnreachableURL != "" {
+		address = frame.UnreachableURL
+	}
+	var byPerson bool
+	t.update(func() {
+		delete(t.activity.navigating, frame.ID)
+		t.frameURLs[frame.ID] = address
+		if frame.ID != t.mainFrame() {
+			return
+		}
+		a := &t.activity
+		byPerson = t.presence == Yielded || t.presence != Idle && !a.explained && !a.acting
+		t.page = Page{Tab: t.page.Tab, URL: address}
+		t.dialog, t.hold.popup = nil, false
+		a.explained, a.expectsPage, a.outcome.Navigated = false, false, true
+		clear(a.navigating)
+		clear(a.scripts)
+	})
+	if byPerson {
+		t.signal(Signal{Kind: PersonNavigated, Detail: address})
+	}
+}
+
+// childAppeared holds the requests of a cross-site frame or a worker before letting it run.
+func (t *Tab) childAppeared(event target.EventAttachedToTarget) {
+	b := t.browser
+	session, info := b.conn.Session(event.SessionID), event.TargetInfo
+	defer port.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
+	if info.Type == "worker" {
+		return // Its requests pass through its page.
+	}
+	b.mu.Lock()
+	b.sessions[session.ID] = t
+	b.mu.Unlock()
+	t.update(func() {
+		t.children[session.ID] = session
+		if info.Type == "iframe" {
+			t.frameURLs[cdp.FrameID(info.TargetID)] = info.URL
+			t.prepare(session)
+		}
+		if t.engaged {
+			holdRequests(session)
+		}
+	})
+}

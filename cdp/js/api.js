@@ -1,0 +1,156 @@
+// What the driver can call. Each function answers with JSON.
+
+/** The elements of this document's frames, by the index that the driver knows them by. @type {WeakRef<Element>[]} */
+const frameOwners = [];
+
+/**
+ * @param {Element} owner
+ * @param {Area} screen
+ */
+function describeFrame(owner, screen) {
+  let index = frameOwners.findIndex((known) => known.deref() === owner);
+  if (index < 0) index = frameOwners.push(new WeakRef(owner)) - 1;
+  const box = owner.getBoundingClientRect();
+  const scale = box.height / /** @type {HTMLElement} */ (owner).offsetHeight || 1;
+  const seen = intersect(box, screen);
+  return {
+    index,
+    top: box.top,
+    scale,
+    screen: { left: 0, right: box.width / scale, top: (seen.top - box.top) / scale, bottom: (seen.bottom - box.top) / scale },
+  };
+}
+
+/**
+ * Returns the snapshot as JSON, then the frames' elements and those that may
+ * have closed shadow roots: only the protocol can say what is inside them.
+ * @param {WalkOptions} options
+ */
+function snapshot(options) {
+  startPass(options.epoch);
+  unnumbered = [];
+  const walk = new Walk(options);
+  const all = walk.run();
+  const { lines, omitted } = options.query ? searchLines(all, options.query, 25) : { lines: all, omitted: 0 };
+  const suspects = walk.suspects.slice(0, 300);
+  for (const el of suspects) inspected.add(el);
+  const result = {
+    lines: renderLines(lines, !options.prose),
+    unnumbered: unnumbered.length,
+    omitted,
+    frames: walk.frames.map((owner) => describeFrame(owner, walk.screen)),
+    veiled: walk.behindVeil,
+    ...screensBeyond(),
+    ...(window === top && api.page()),
+  };
+  return [JSON.stringify({ value: result }), ...walk.frames, ...suspects];
+}
+
+const api = {
+  numberRefs,
+  /** @param {ShadowRoot} root */
+  adoptRoot: (root) => void closedRoots.set(root.host, root),
+  /** @param {number} ref */
+  knows: (ref) => byRef.has(ref),
+  page: () => ({ url: location.href, title: tidy(pageTitle()), wall: wallOnPage(), type: document.contentType }),
+  selectedText,
+
+  /** @type {(refs: number[], withForm: boolean) => object[]} */
+  describe: (refs, withForm) => refs.map((ref) => describeControl(resolve(ref), withForm)),
+  /** Returns the focused control, or the index of the frame that has the focus. */
+  describeFocus() {
+    startPass();
+    const el = focused() ?? document.documentElement;
+    return el.matches('iframe,frame') ? { frame: frameOwners.findIndex((known) => known.deref() === el) + 1 } : { control: describeControl(el, true) };
+  },
+  /** @param {Point} point */
+  describeAt(point) {
+    startPass();
+    const el = hitAt(point);
+    if (!el) throw new Refusal('that point is off the screen');
+    if (el.matches('iframe,frame')) throw new Refusal('that point is in a frame; click by ref instead');
+    return describeControl(el, true);
+  },
+  /**
+   * Gives a ref to the one element that matches a CSS selector.
+   * @param {string} selector
+   * @param {string} epoch
+   */
+  refOfSelector(selector, epoch) {
+    startPass(epoch);
+    unnumbered = [];
+    if (!CSS.supports(`selector(:is(${selector}))`)) throw new Refusal(`${quote(selector)} is neither a ref nor a CSS selector`);
+    const found = queryDeep(document, selector).filter((el) => faceOf(el) ?? el.matches('[type=file]'));
+    if (found.length !== 1) throw new Refusal(`${found.length} visible elements match ${quote(selector)}; use a selector that matches one, or a ref`);
+    const role = roleOf(found[0]) || 'clickable';
+    return refFor(found[0], role, nameOf(found[0], role));
+  },
+
+  beginAction,
+  aim,
+  /** @type {(index: number, point: Point & {scrolled: boolean}) => Promise<Point>} */
+  aimThrough: (index, point) => aimThrough(frameOwners[index]?.deref(), point),
+  pressOutcome,
+  nextFrame,
+  scrollPage,
+  inspectField,
+  focusField,
+  focusCodeBox,
+  readBack,
+  setPicked,
+  chooseOptions,
+  confirmOptions,
+  findOption,
+  findFileInput,
+  mayOpenField,
+  /** @param {number} ref */
+  isExpanded: (ref) => fieldOf(ref).matches('[aria-expanded=true]'),
+  isAimedChecked: () => nextTask().then(() => aimed !== null && isChecked(aimed)),
+  offerPaste,
+
+  /** @type {(requestPatience: number, timerPatience: number) => Promise<object>} */
+  settle: async (requestPatience, timerPatience) => ({ busy: await settle(requestPatience, timerPatience), download: downloadAsked }),
+  settleLoad: async () => ({ busy: await settleLoad() }),
+  async settleFrame() {
+    if (document.readyState === 'loading') await eventOrTimeout(document, 'DOMContentLoaded', 1000);
+    await settle(1000, 20);
+  },
+  endAction,
+  /** @param {number} limit */
+  nextChange: (limit) => nextChange(limit).then(nextFrame),
+
+  showOverlay,
+  prepareCapture,
+  finishCapture,
+};
+
+/** @param {unknown} error */
+function refusalOf(error) {
+  if (error instanceof Refusal) return JSON.stringify({ refusal: error.message });
+  throw error;
+}
+
+listenForInput();
+Object.assign(globalThis, {
+  yoke: {
+    /** @type {(name: keyof typeof api, ...args: any[]) => string | Promise<string>} */
+    call(name, ...args) {
+      try {
+        const value = /** @type {Function} */ (api[name])(...args);
+        return value instanceof Promise ? value.then((late) => JSON.stringify({ value: late }), refusalOf) : JSON.stringify({ value });
+      } catch (error) {
+        return refusalOf(error);
+      }
+    },
+    /** @param {WalkOptions} options */
+    snapshot(options) {
+      try {
+        return snapshot(options);
+      } catch (error) {
+        return [refusalOf(error)];
+      }
+    },
+    aimed: () => aimed,
+    resolve,
+  },
+});

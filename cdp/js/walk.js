@@ -1,0 +1,552 @@
+// The walk over the page that every snapshot, search and reading comes from.
+
+/**
+ * @typedef {object} WalkOptions
+ * @property {string} epoch
+ * @property {boolean} [full] The whole page, not just the screen.
+ * @property {boolean} [prose] Markdown without refs.
+ * @property {boolean} [links] In prose, give each link's address.
+ * @property {string} [query] Only the lines that match.
+ * @property {Area} [screen] The part of this frame that is on screen, if not all.
+ */
+
+/**
+ * @typedef {object} Scope What an element inherits from those around it.
+ * @property {Area} reach Where content can be seen or scrolled to.
+ * @property {Area} band Where content is wanted.
+ * @property {Scope | null} anchor The scope that absolutely placed content gets.
+ * @property {number[]} behind The background colour.
+ * @property {number} opacity
+ * @property {string} cursor
+ * @property {boolean} muted Text here is already some control's name.
+ * @property {boolean} oneLine
+ * @property {boolean} veiled A veil may lie over this.
+ * @property {string} itemRole The role of children that this element listens for.
+ */
+
+const UNDRAWN_TAGS = setOf('script style noscript template head meta link title option optgroup datalist defs symbol desc');
+const SHADOW_HOSTS = setOf('div span section article aside header footer main nav p');
+const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
+const LONGEST_ITEM = 240;
+const DEEPEST = 600;
+
+/** Elements already checked for a closed shadow root. @type {WeakSet<Element>} */
+const inspected = new WeakSet();
+
+class Walk {
+  /** @param {WalkOptions} options */
+  constructor(options) {
+    this.options = options;
+    this.screen = options.screen ?? screenArea();
+    this.range = document.createRange();
+    /** @type {Part[]} */
+    this.parts = [];
+    /** @type {Element[]} */
+    this.frames = [];
+    /** Elements that may have a closed shadow root, which only the driver can open. @type {Element[]} */
+    this.suspects = [];
+    /** Opaque boxes that may lie over text. @type {{el: Element, box: DOMRect}[]} */
+    this.covers = [];
+    this.gap = '\n';
+    this.lead = '';
+    /** Keeps the next text on the present line. */
+    this.glued = false;
+    /** @type {DOMRect | null} */
+    this.lastBlock = null;
+    this.controls = 0;
+    /** Counts hidden controls, which hovering over what holds them may reveal. */
+    this.hiddenControls = 0;
+    this.depth = 0;
+    this.behindVeil = false;
+    const { onScreen, veil } = options.full ? { onScreen: new Set(), veil: null } : sampleScreen();
+    /** Elements to enter wherever their own box lies. @type {Set<Element>} */
+    this.wanted = onScreen;
+    this.veil = veil;
+    /** @type {Set<Element>} */
+    this.changed = options.full ? new Set() : takeChanged();
+    /** @type {Set<Element>} */
+    this.leadsToChange = new Set();
+    for (const el of this.changed) nearest(el, (outer) => this.leadsToChange.has(outer) || !this.leadsToChange.add(outer));
+  }
+
+  run() {
+    const height = innerHeight;
+    const band = this.options.full ? EVERYWHERE : { ...EVERYWHERE, top: this.screen.top - height / 10, bottom: this.screen.bottom + height / 3 };
+    const scope = { reach: pageReach(), band, anchor: null, behind: canvasColour(), opacity: 1, cursor: 'auto', muted: false, oneLine: false, veiled: this.veil !== null, itemRole: '' };
+    if (document.documentElement) this.element(document.documentElement, scope);
+    return splitLines(this.covers.length ? this.parts.filter((part, i) => !this.dropIfCovered(part, i)) : this.parts);
+  }
+
+  /**
+   * @param {Element} el
+   * @param {Area} box
+   * @param {string} text
+   */
+  add(el, box, text, role = '', state = '') {
+    const zone = overlaps(box, this.screen) ? ON_SCREEN : box.top > this.screen.bottom + innerHeight / 3 || box.bottom < -innerHeight / 10 ? FAR : NEAR_SCREEN;
+    this.parts.push({ el, text, role, state, gap: this.gap, lead: this.lead, box, zone });
+    this.gap = this.lead = '';
+    this.glued = false;
+    if (role) this.controls++;
+  }
+
+  /** @param {Scope} scope */
+  endLine(scope) {
+    if (!this.glued && !scope.oneLine) this.gap = '\n';
+    else this.gap ||= ' ';
+  }
+
+  /**
+   * Adds a line that is not the page's own text.
+   * @param {Element} el
+   * @param {Area} box
+   * @param {string} text
+   */
+  note(el, box, text) {
+    this.gap = '\n';
+    this.lead = '';
+    this.add(el, box, text);
+    this.gap = '\n';
+  }
+
+  /**
+   * @param {Element} el
+   * @param {Scope} outer
+   * @returns {boolean} Whether it was passed over for lying below the band.
+   */
+  element(el, outer) {
+    const tag = el.localName;
+    if (UNDRAWN_TAGS.has(tag) || el === overlayHost) return false;
+    if (tag === 'br') {
+      this.endLine(outer);
+      return false;
+    }
+    const box = el.getBoundingClientRect();
+    const changed = this.changed.has(el);
+    if (changed) outer = { ...outer, band: EVERYWHERE, veiled: false };
+    if (!this.wanted.has(el) && !this.leadsToChange.has(el) && box.height > 0) {
+      if (box.top >= outer.band.bottom) return true;
+      if (box.bottom <= outer.band.top && box.top + el.scrollHeight <= outer.band.top) return false;
+      if (outer.veiled && box.width > 0) {
+        const seen = intersect(box, this.screen);
+        if (!holds(el, elementAt((seen.left + seen.right) / 2, (seen.top + seen.bottom) / 2))) {
+          this.behindVeil = true;
+          return false;
+        }
+        outer = { ...outer, veiled: false };
+      }
+    }
+    const style = getComputedStyle(el);
+    const { display } = style;
+    const role = roleOf(el);
+    const scope = display === 'none' ? null : this.enter(el, style, display, box, outer);
+    if (!scope) {
+      if (role && display !== 'none' && el.matches('input,select,textarea')) this.control(el, role, box, outer);
+      else if (box.height < 400 && (role || el.querySelector('a[href],button'))) this.hiddenControls++;
+      return false;
+    }
+    if (++this.depth > DEEPEST) throw new Refusal(`this page nests its elements more than ${DEEPEST} deep, which is too deep to read`);
+    const block = !display.startsWith('inline') && display !== 'contents';
+    if (block) this.startBlock(el, display, box, scope, outer);
+    else if (display !== 'inline' && display !== 'contents') this.gap ||= ' ';
+    if (role) this.widget(el, role, style, box, scope);
+    else this.content(el, style, box, scope, outer);
+    if (block) this.endBlock(el, display, box, outer);
+    else if (display !== 'inline' && display !== 'contents') this.gap ||= ' ';
+    this.depth--;
+    return false;
+  }
+
+  /**
+   * Returns the scope of an element's content, or null if none of it can be seen.
+   * @param {Element} el
+   * @param {CSSStyleDeclaration} style
+   * @param {string} display
+   * @param {DOMRect} box
+   * @param {Scope} outer
+   * @returns {Scope | null}
+   */
+  enter(el, style, display, box, outer) {
+    const scope = { ...outer, itemRole: '' };
+    if (display === 'contents') return scope;
+    scope.opacity *= Number(style.opacity);
+    if (scope.opacity < 0.05 && !el.getAnimations().length) return null;
+    if (isClippedAway(style)) return null;
+    if (el === this.veil) scope.veiled = false;
+    const { position } = style;
+    const paint = rgba(style.backgroundColor);
+    scope.behind = blend(paint, outer.behind);
+    if (position !== 'static') {
+      if (position === 'fixed' && !(/** @type {HTMLElement} */ (el).offsetParent)) {
+        scope.reach = screenArea();
+        scope.band = EVERYWHERE;
+      } else if (position === 'absolute' || position === 'fixed') {
+        scope.reach = outer.anchor?.reach ?? pageReach();
+        if (outer.anchor && outer.band !== EVERYWHERE) scope.band = outer.anchor.band;
+        if (paint[3] === 1 && scope.opacity === 1 && box.height > 8 && this.covers.length < 40 && style.visibility === 'visible') this.covers.push({ el, box });
+      }
+      scope.anchor = scope;
+    }
+    if (display !== 'inline' && style.overflow !== 'visible' && el !== document.documentElement && (el !== document.body || scrollsByItself(el))) {
+      scope.reach = reachInside(el, style, box, scope.reach);
+      if (!this.options.full && scope.reach.bottom > box.bottom && el.scrollHeight > el.clientHeight + 1) {
+        scope.band = intersect(scope.band, { ...EVERYWHERE, top: box.top, bottom: box.bottom + box.height / 3 });
+      }
+    }
+    return scope;
+  }
+
+  /**
+   * Short blocks that sit side by side share a line, as do a row's cells.
+   * @param {Element} el
+   * @param {string} display
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   * @param {Scope} outer
+   */
+  startBlock(el, display, box, scope, outer) {
+    const last = this.lastBlock;
+    const isCell = display === 'table-cell';
+    const beside = last !== null && box.height < 80 && last.height < 80 && box.left >= last.right - 2 && box.top < last.bottom && box.bottom > last.top;
+    if (isCell && outer.oneLine) {
+      // An empty cell still counts, or the columns after it would shift.
+      if (el.previousElementSibling) this.gap = this.gap === '\n' ? '\n' : `${this.gap.includes('|') ? this.gap : ' '}| `;
+      if (el.previousElementSibling && this.gap === '\n' && this.options.prose) this.lead += '| ';
+    } else if (beside && !this.options.prose && this.parts.length && this.parts[this.parts.length - 1].box.top >= last.top - 2) {
+      this.gap = ' ';
+      this.glued = true;
+    } else {
+      this.endLine(outer);
+    }
+    this.lastBlock = null;
+    const tag = el.localName;
+    if (display === 'table-row') {
+      scope.oneLine = box.height < 200;
+      if (this.options.prose && scope.oneLine) this.lead = '| ';
+    } else if (tag.length === 2 && /^h[1-6]$/.test(tag)) {
+      this.lead = `${'#'.repeat(this.options.prose ? Number(tag[1]) : 1)} `;
+    } else if (this.options.prose && tag === 'li') {
+      this.lead = el.parentElement instanceof HTMLOListElement ? `${[...el.parentElement.children].indexOf(el) + el.parentElement.start}. ` : '- ';
+    } else if (this.options.prose && tag === 'pre') {
+      this.note(el, box, '```');
+    } else if ((tag === 'dialog' || /^(alert)?dialog$/.test(el.getAttribute('role') ?? '')) && isDrawn(el) && overlaps(box, scope.reach)) {
+      this.note(el, box, `Dialog: ${statedName(el)}`);
+    }
+  }
+
+  /**
+   * @param {Element} el
+   * @param {string} display
+   * @param {DOMRect} box
+   * @param {Scope} outer
+   */
+  endBlock(el, display, box, outer) {
+    if (this.options.prose && el.localName === 'pre') this.note(el, box, '```');
+    if (this.options.prose && el instanceof HTMLTableRowElement && el.rowIndex === 0 && box.height < 200 && box.height > 0 && el.cells.length > 1) {
+      this.note(el, box, '|---'.repeat(el.cells.length));
+    }
+    if (!outer.oneLine) this.lead = '';
+    if (display === 'table-row' && !outer.oneLine) this.glued = false;
+    if (this.glued && !outer.oneLine) {
+      this.glued = false;
+      this.gap = '\n';
+    }
+    this.endLine(outer);
+    this.lastBlock = box;
+  }
+
+  /**
+   * Adds a control if it, or whatever stands for it, can be seen.
+   * @param {Element} el
+   * @param {string} role
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   */
+  control(el, role, box, scope) {
+    const face = faceOf(el);
+    if (!face || face instanceof HTMLLabelElement) return;
+    if (face !== el) box = face.getBoundingClientRect();
+    else if (!overlaps(box, scope.reach)) return;
+    const name = nameOf(el, role);
+    this.dropCaption(name);
+    this.add(el, box, name, role, stateOf(el, role, name, this.options.full ? 20000 : 500));
+  }
+
+  /**
+   * Drops text that only repeats the name of the control after it.
+   * @param {string} name
+   */
+  dropCaption(name) {
+    const last = this.parts[this.parts.length - 1];
+    if (!name || !last || last.role || last.lead || last.gap !== '\n' || this.gap.includes('|') || tidy(last.text).replace(/\s*[:*]+$/, '') !== name) return;
+    this.parts.pop();
+    this.gap = '\n';
+  }
+
+  /**
+   * @param {Element} el
+   * @param {string} role
+   * @param {CSSStyleDeclaration} style
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   */
+  widget(el, role, style, box, scope) {
+    const isField = FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role);
+    if (this.options.prose && !isField && !(el instanceof HTMLInputElement)) {
+      const start = this.parts.length;
+      this.children(el, style, box, scope);
+      if (this.options.links && el instanceof HTMLAnchorElement && this.parts.length > start && el.protocol.startsWith('http')) {
+        this.parts[start].text = `[${this.parts[start].text.trimStart()}`;
+        this.parts[this.parts.length - 1].text += `](${el.href})`;
+      }
+      return;
+    }
+    if (isField) {
+      const start = this.controls;
+      this.control(el, role, box, scope);
+      if (el.matches('input,select,textarea') || isRichText(el)) return;
+      scope.muted = this.controls > start;
+    } else {
+      const drawn = box.width > 1 && box.height > 1 ? box : [...el.children].find((child) => isDrawn(child))?.getBoundingClientRect();
+      if (drawn && style.visibility === 'visible' && overlaps(drawn, scope.reach)) {
+        const name = nameOf(el, role);
+        this.add(el, drawn, name, role, stateOf(el, role, name, 0) + unspokenText(el, name));
+        scope.muted = true;
+      }
+    }
+    scope.cursor = 'pointer';
+    if (!scope.muted || shadowOf(el) || (el.firstElementChild && el.querySelector(`${CONTROLS},slot`))) this.children(el, style, box, scope);
+  }
+
+  /**
+   * Handles any element that is not marked up as a control.
+   * @param {Element} el
+   * @param {CSSStyleDeclaration} style
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   * @param {Scope} outer
+   */
+  content(el, style, box, scope, outer) {
+    const tag = el.localName;
+    const inSight = box.width > 1 && box.height > 1 && overlaps(box, scope.reach);
+    if (tag === 'iframe' || tag === 'frame' || tag === 'object' || tag === 'embed') {
+      if (inSight && box.width > 8 && box.height > 8 && style.visibility === 'visible') this.note(el, box, FRAME_MARK + (this.frames.push(el) - 1));
+      return;
+    }
+    if (this.options.prose && (tag === 'nav' || el.getAttribute('role') === 'navigation')) return;
+    if (scope.muted && el.matches(SUBLISTS)) scope.muted = false;
+    if (tag === 'label' && this.label(/** @type {HTMLLabelElement} */ (el), box, scope)) return;
+
+    const listeners = inSight && !scope.muted ? listenersOn(el) : '';
+    const mayHost = listeners.includes('closed-root') || tag.includes('-') || (inSight && !el.firstElementChild && SHADOW_HOSTS.has(tag) && !el.textContent.trim());
+    if (mayHost && !shadowOf(el) && (!inspected.has(el) || listeners.includes('closed-root'))) this.suspects.push(el);
+
+    scope.cursor = style.cursor;
+    const operable = inSight && !scope.muted && !this.options.prose && el !== document.body && el !== document.documentElement;
+    const role = operable ? actingRole(el, scope.cursor === outer.cursor ? '' : scope.cursor, listeners) || outer.itemRole : '';
+    const first = el.firstElementChild;
+    const delegates = role && role !== 'draggable' && first && el.childElementCount > 1 && isRepeated(first) && !first.matches('span,b,i,br,td,svg,path');
+    if (delegates) scope.itemRole = role === 'dropzone' ? 'item' : role;
+
+    const start = { parts: this.parts.length, controls: this.controls, hidden: this.hiddenControls };
+    if (inSight && (tag === 'img' || tag === 'svg') && !scope.muted && !role && box.width > 15 && style.visibility === 'visible') {
+      const name = statedName(el);
+      if (name) this.add(el, box, ` (image: ${name}) `);
+    }
+    this.children(el, style, box, scope);
+    if (operable && style.visibility === 'visible') {
+      const reveals = this.hiddenControls > start.hidden && this.controls === start.controls && this.parts.length > start.parts && box.height < 120;
+      if ((role && (!delegates || role === 'dropzone')) || reveals) this.actingControl(el, role || 'hoverable', box, start.parts, this.controls > start.controls);
+      if (reveals) this.hiddenControls = start.hidden;
+    }
+    if (scope.band !== outer.band && scope.band.bottom < outer.band.bottom && inSight) this.scrollNote(el, box);
+  }
+
+  /**
+   * A label is its control's name, and stands for a control that is not drawn.
+   * @param {HTMLLabelElement} label
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   * @returns {boolean} Whether the label has been dealt with.
+   */
+  label(label, box, scope) {
+    const { control } = label;
+    const face = control && faceOf(control);
+    if (!control || !face) return false;
+    const role = roleOf(control);
+    const name = nameOf(control, role);
+    if (face === label && overlaps(box, scope.reach)) this.add(control, box, name, role, stateOf(control, role, name, 500));
+    scope.muted = name.includes(tidy(contentOf(label, true, control)));
+    scope.cursor = 'pointer';
+    this.children(label, getComputedStyle(label), box, scope);
+    return true;
+  }
+
+  /**
+   * Turns the parts from start on into a control, or leads them with one if they hold others.
+   * @param {Element} el
+   * @param {string} role
+   * @param {DOMRect} box
+   * @param {number} start
+   * @param {boolean} holdsControls
+   */
+  actingControl(el, role, box, start, holdsControls) {
+    const inside = this.parts.slice(start);
+    const isPane = el.localName !== 'canvas' && role !== 'dropzone' && box.height > 300 && box.width > innerWidth / 2;
+    if (isPane || inside.some((part) => part.text.startsWith(FRAME_MARK))) return;
+    if (!inside.length) {
+      const name = nameOf(el, role);
+      if (role !== 'hoverable') this.add(el, box, name, el.localName === 'canvas' ? 'canvas' : role);
+      return;
+    }
+    const words = inside.filter((part) => !part.role && !part.text.startsWith(' (image: '));
+    const text = plainText(words);
+    if (!holdsControls && text.length <= LONGEST_ITEM && !inside.some((part) => part.gap.includes('|') && part !== inside[0])) {
+      this.parts.length = start;
+      const name = text || nameOf(el, role);
+      this.parts.push({ ...inside[0], el, role, text: name, state: stateOf(el, role, name, 0) });
+    } else {
+      const title = words.find((part) => /[\p{L}\p{N}]/u.test(part.text));
+      if (role === 'hoverable' || (title && title.text.length > LONGEST_ITEM) || (!title && role !== 'dropzone') || (inside.length > 30 && role !== 'dropzone')) return;
+      if (title) Object.assign(title, { el, role, text: tidy(title.text) });
+      else this.parts.splice(start, 0, { ...inside[0], el, role, text: statedName(el), state: '' });
+    }
+    this.controls++;
+  }
+
+  /**
+   * @param {Element} el
+   * @param {DOMRect} box
+   */
+  scrollNote(el, box) {
+    const hidden = (el.scrollHeight - el.clientHeight - Math.abs(el.scrollTop)) / el.clientHeight;
+    if (hidden < 0.3) return;
+    this.gap = '\n';
+    this.add(el, box, '', 'scroller', ` ${hidden.toFixed(1)} more screens below`);
+    this.gap = '\n';
+  }
+
+  /**
+   * @param {Element} el
+   * @param {CSSStyleDeclaration} style
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   */
+  children(el, style, box, scope) {
+    const shut = el instanceof HTMLDetailsElement && !el.open;
+    /** @type {boolean | undefined} */
+    let legible;
+    let passedOver = 0;
+    if (box.height === 0 && style.contentVisibility === 'hidden') return;
+    for (const child of childrenOf(el)) {
+      if (child instanceof Element) {
+        if (shut && child.localName !== 'summary') continue;
+        // A long run of siblings below the band will not come back up.
+        if (passedOver > 40 && !this.wanted.has(child) && !this.leadsToChange.has(child) && child.nextElementSibling) continue;
+        passedOver = this.element(child, scope) ? passedOver + 1 : 0;
+      } else if (child instanceof Text && !scope.muted && !shut) {
+        if (!/\S/.test(child.data)) {
+          if (child.data.includes('\n') && style.whiteSpaceCollapse !== 'collapse') this.endLine(scope);
+          else this.gap ||= ' ';
+          continue;
+        }
+        legible ??= style.visibility === 'visible' && style.contentVisibility !== 'hidden' && isLegible(el, style, scope.behind, scope.opacity);
+        if (legible) this.text(child, el, style, box, scope);
+      }
+    }
+  }
+
+  /**
+   * @param {Text} node
+   * @param {Element} el
+   * @param {CSSStyleDeclaration} style
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   */
+  text(node, el, style, box, scope) {
+    let text = node.data;
+    const whollySeen = box.height > 3 && box.height < 100 && box.width > 3 && encloses(scope.reach, box) && style.textIndent === '0px';
+    if (!whollySeen) {
+      this.range.selectNodeContents(node);
+      box = this.range.getBoundingClientRect();
+      const seen = intersect(box, scope.reach);
+      if (seen.right - seen.left <= 2 || seen.bottom - seen.top <= 3) return;
+    }
+    if (!overlaps(box, scope.band) && !this.leadsToChange.has(el)) return;
+    if (text.length > 1500 && !encloses(scope.band, box)) text = this.textWithin(node, scope.band);
+    if (!text.includes('\n') || style.whiteSpaceCollapse === 'collapse') {
+      if (this.gap === '\n' && /^ {2}/.test(text) && style.whiteSpaceCollapse === 'preserve') this.verbatim(el, box, text);
+      else this.add(el, box, squeeze(text));
+      return;
+    }
+    const rows = text.split('\n');
+    rows.forEach((row, i) => {
+      const top = Math.max(box.top, scope.band.top) + (i * (Math.min(box.bottom, scope.band.bottom) - Math.max(box.top, scope.band.top))) / rows.length;
+      if (i) this.endLine(scope);
+      if (row) this.verbatim(el, { left: box.left, right: box.right, top, bottom: top + 16 }, row);
+    });
+  }
+
+  /**
+   * @param {Element} el
+   * @param {Area} box
+   * @param {string} text
+   */
+  verbatim(el, box, text) {
+    this.lead ||= VERBATIM;
+    this.add(el, box, text.replaceAll('\t', '  ').replace(UNDRAWN, ''));
+  }
+
+  /**
+   * Returns the part of a long text that lies within a band.
+   * @param {Text} node
+   * @param {Area} band
+   */
+  textWithin(node, band) {
+    /** @param {number} y */
+    const offsetAt = (y) => {
+      let [low, high] = [0, node.length];
+      while (high - low > 1) {
+        const middle = (low + high) >> 1;
+        this.range.setStart(node, middle);
+        this.range.setEnd(node, Math.min(node.length, middle + 40));
+        if (this.range.getBoundingClientRect().bottom < y) low = middle;
+        else high = middle;
+      }
+      return low;
+    };
+    return node.data.slice(offsetAt(band.top), offsetAt(band.bottom) + 80).toWellFormed();
+  }
+
+  /**
+   * Says whether text lies under an opaque box, and if so passes its line break on.
+   * @param {Part} part
+   * @param {number} index
+   */
+  dropIfCovered(part, index) {
+    const { el, box } = part;
+    if (part.role || part.text.startsWith(FRAME_MARK)) return false;
+    const covered = this.covers.some((cover) => {
+      if (!encloses(cover.box, box) || holds(cover.el, el) || holds(el, cover.el)) return false;
+      if (part.zone === ON_SCREEN) return holds(cover.el, elementAt((box.left + box.right) / 2, (box.top + box.bottom) / 2)) && getComputedStyle(el).pointerEvents !== 'none';
+      const lifted = nearest(el, (outer) => outer.contains(cover.el) || getComputedStyle(outer).position !== 'static');
+      return Boolean(lifted?.contains(cover.el)) && !(Number(getComputedStyle(cover.el).zIndex) < 0);
+    });
+    const next = this.parts[index + 1];
+    if (covered && next && part.gap === '\n') next.gap = '\n';
+    return covered;
+  }
+}
+
+/**
+ * Returns a control's drawn text when its name leaves that out.
+ * @param {Element} el
+ * @param {string} name
+ */
+function unspokenText(el, name) {
+  if (!el.firstElementChild && !el.hasAttribute('aria-label') && !el.hasAttribute('aria-labelledby')) return '';
+  if (name.includes(tidy(el.textContent)) && !shadowOf(el)) return '';
+  const drawn = tidy(contentOf(el, true));
+  const spoken = name.toLowerCase();
+  return (drawn.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).every((word) => spoken.includes(word)) ? '' : ` shows ${quote(drawn)}`;
+}

@@ -1,0 +1,276 @@
+package cdp
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"yoke/internal/port"
+)
+
+// lookTimeout bounds calls that only look, which a live page answers at once.
+const lookTimeout = 10 * time.Second
+
+// Page says what a tab shows.
+type Page struct {
+	Tab   string `json:"tab"`
+	URL   string `json:"url"`
+	Title string `json:"title"`
+	// Wall is "sign-in", "code" or "captcha" when the page asks for what only a person may give.
+	Wall string `json:"wall,omitempty"`
+	Type string `json:"type,omitempty"` // the document's media type
+}
+
+// Tab is one attached tab. Callers take turns at it, with Take.
+type Tab struct {
+	browser *Browser
+	target  target.ID
+	session port.Session
+	public  bool
+	turn    chan struct{}
+
+	watchLogs sync.Once
+
+	// Only the holder of the turn touches these.
+	seen      *sighting
+	refOwners map[int]*document // for refs inside frames
+
+	mu        sync.Mutex
+	changed   chan struct{} // closed, and replaced, when anything below changes
+	page      Page
+	children  map[target.SessionID]port.Session // cross-site frames and service workers
+	documents map[cdp.FrameID]*document
+	frameURLs map[cdp.FrameID]string
+	dialog    *port.Dialog
+	broken    error // ErrCrashed or ErrTabClosed
+	waiters   map[*waiter]struct{}
+	presence  Presence
+	leased    bool
+	engaged   bool // its requests are being held
+	sent      sentInput
+	hold      holdState
+	activity  activity
+}
+
+func newTab(b *Browser, tab port.Tab, session port.Session, public bool) *Tab {
+	return &Tab{
+		browser: b, target: tab.TargetID, session: session, public: public,
+		turn: make(chan struct{}, 1), changed: make(chan struct{}),
+		page: Page{Tab: tab.ID, URL: tab.URL, Title: tab.Title}, dialog: tab.Dialog,
+		refOwners: map[int]*document{}, children: map[target.SessionID]port.Session{},
+		documents: map[cdp.FrameID]*document{}, frameURLs: map[cdp.FrameID]string{},
+		waiters: map[*waiter]struct{}{}, hold: newHoldState(), activity: newActivity(),
+	}
+}
+
+// prepare sets up the session of the tab or of one of its cross-site frames.
+func (t *Tab) prepare(s port.Session) {
+	port.Send(s, inspector.Enable, cdp.Empty{})
+	port.Send(s, page.Enable, page.EnableParams{})
+	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: probeScript, RunImmediately: new(true)})
+	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: world().source, WorldName: world().name, RunImmediately: new(true)})
+	port.Send(s, runtime.Enable, cdp.Empty{})
+	port.Send(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: world().name})
+	port.Send(s, target.SetAutoAttach, target.SetAutoAttachParams{
+		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true),
+		Filter: target.Filter{{Type: "iframe"}, {Type: "service_worker"}, {Type: "worker"}},
+	})
+}
+
+// Take waits for this caller's turn at the tab, which release ends.
+func (t *Tab) Take(ctx context.Context) (release func(), err error) {
+	select {
+	case t.turn <- struct{}{}:
+		return func() { <-t.turn }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// Target is the browser's id for the tab.
+func (t *Tab) Target() target.ID { return t.target }
+
+// Public reports whether the tab is in the context without cookies.
+func (t *Tab) Public() bool { return t.public }
+
+// Page returns what the tab was last known to show, without asking it.
+func (t *Tab) Page() Page {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.page
+}
+
+// Refresh asks the page what it shows.
+func (t *Tab) Refresh(ctx context.Context) (Page, error) {
+	ctx, done := t.watch(ctx, lookTimeout, false)
+	defer done()
+	shown, err := callTop[Page](ctx, t, "page")
+	if err != nil {
+		return t.Page(), err
+	}
+	return t.notePage(shown), nil
+}
+
+func (t *Tab) notePage(shown Page) Page {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	shown.Tab = t.page.Tab
+	if isErrorPage(shown.URL) {
+		shown.URL = t.page.URL
+	}
+	t.page = shown
+	return shown
+}
+
+func isErrorPage(address string) bool { return address == "chrome-error://chromewebdata/" }
+
+// Closed reports whether the tab, or the connection to it, has gone.
+func (t *Tab) Closed() bool {
+	select {
+	case <-t.browser.conn.Done():
+		return true
+	default:
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.broken == ErrTabClosed //nolint:errorlint // It is stored unwrapped.
+}
+
+// Close closes the tab.
+func (t *Tab) Close(ctx context.Context) error {
+	if _, err := ask(ctx, t.browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.target}); err != nil {
+		return err
+	}
+	t.awaitFor(ctx, 2*time.Second, func() bool { return t.broken != nil })
+	return nil
+}
+
+// Raise brings the tab and its window to the front.
+func (t *Tab) Raise(ctx context.Context) error {
+	_, err := ask(ctx, t.browser, target.ActivateTarget, target.ActivateTargetParams{TargetID: t.target})
+	return err
+}
+
+// mainFrame is the id of the top frame, which Chrome makes the same as the tab's.
+func (t *Tab) mainFrame() cdp.FrameID { return cdp.FrameID(t.target) }
+
+// update changes the tab's state and wakes whoever waits on it.
+func (t *Tab) update(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
+// locked reads the tab's state.
+func locked[T any](t *Tab, read func() T) T {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return read()
+}
+
+// await waits until ready, which is called with the lock held, is true.
+func (t *Tab) await(ctx context.Context, ready func() bool) error {
+	for {
+		t.mu.Lock()
+		done, changed := ready(), t.changed
+		t.mu.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-t.browser.conn.Done():
+			return port.ErrClosed
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// awaitFor is await for something that may never happen, and reports whether it did.
+func (t *Tab) awaitFor(ctx context.Context, limit time.Duration, ready func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return t.await(ctx, ready) == nil
+}
+
+// waiter is a call in progress, to be cut short when the page can no longer answer it.
+type waiter struct {
+	cancel context.CancelCauseFunc
+	acts   bool // a take-over ends it too
+}
+
+// watch returns a context that ends when a dialog opens, the tab breaks, or limit
+// passes. Time spent waiting for a person to decide a request does not count.
+func (t *Tab) watch(parent context.Context, limit time.Duration, acts bool) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	w := &waiter{cancel, acts}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.waiters[w] = struct{}{}
+	switch {
+	case t.broken != nil:
+		cancel(t.broken)
+	case t.dialog != nil:
+		cancel(&DialogError{*t.dialog})
+	case acts && t.presence == Yielded:
+		cancel(ErrYielded)
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(limit, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if left := limit - time.Since(t.hold.answered); t.hold.deciding > 0 && ctx.Err() == nil {
+			timer.Reset(limit)
+		} else if left > 0 && ctx.Err() == nil {
+			timer.Reset(left)
+		} else {
+			cancel(ErrUnresponsive)
+		}
+	})
+	return ctx, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		timer.Stop()
+		cancel(nil)
+		delete(t.waiters, w)
+	}
+}
+
+// interrupt ends the calls in progress. The lock must be held.
+func (t *Tab) interrupt(cause error, onlyActions bool) {
+	for w := range t.waiters {
+		if w.acts || !onlyActions {
+			w.cancel(cause)
+		}
+	}
+}
+
+func (t *Tab) sessionEnded(session target.SessionID) {
+	t.update(func() {
+		delete(t.children, session)
+		t.forgetDocuments(func(d *document) bool { return d.session.ID == session })
+		if session == t.session.ID {
+			t.broken = ErrTabClosed
+			t.interrupt(t.broken, false)
+			t.hold.drop()
+		}
+	})
+}
+
+// sessions lists the tab's own session and its children's. The lock must be held.
+func (t *Tab) sessions() []port.Session {
+	all := []port.Session{t.session}
+	for _, child := range t.children {
+		all = append(all, child)
+	}
+	return all
+}
