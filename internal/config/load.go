@@ -4,20 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"reflect"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-)
 
-const maxFileSize = 1 << 20
+	"yoke/internal/textfile"
+)
 
 // Load reads the file at path. A missing file gives the defaults; an error
 // names the line at fault.
@@ -34,31 +28,16 @@ func Load(path string) (Config, error) {
 }
 
 func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	text, isText, err := textfile.Read(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
+	case !isText:
+		return nil, fmt.Errorf("%s is not a text file; save it as UTF-8", path)
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the settings: %w", err)
-	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is over 1 MB, too large for a settings file; move it away or shorten it", path)
-	}
-	return plainText(data)
-}
-
-// plainText turns what an editor saved into UTF-8 with LF line ends.
-func plainText(data []byte) ([]byte, error) {
-	unmarked := unicode.UTF8.NewDecoder()
-	if !utf8.Valid(data) {
-		unmarked = charmap.Windows1252.NewDecoder()
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
+	return []byte(text), nil
 }
 
 func parse(text []byte) (Config, error) {

@@ -58,29 +58,34 @@ func BaseURL(typed, protocol string) (string, error) {
 	if ip, err := netip.ParseAddr(host); host == "" || err == nil && ip.IsUnspecified() {
 		host = "127.0.0.1" // copied from where the server listens
 	}
-	if schemeless && (port == "443" || port == "" && !isNearby(host)) {
+	if schemeless && (port == "443" || !isNearby(host)) { // a key never crosses the internet in the clear unasked
 		address.Scheme = "https"
 	} else if schemeless && port == "" && protocol == Ollama {
 		port = ollamaPort
 	}
-	return address.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort(host, port), ":") + basePath(address.EscapedPath(), protocol), nil
+	origin := url.URL{Scheme: address.Scheme, Host: strings.TrimSuffix(net.JoinHostPort(host, port), ":")}
+	return origin.String() + basePath(address.EscapedPath(), protocol), nil
 }
 
 func basePath(path, protocol string) string {
 	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
-	trim := func(names ...string) {
-		for len(parts) > 0 && slices.Contains(names, strings.ToLower(parts[len(parts)-1])) {
+	trim := func(more ...string) {
+		routes := slices.Concat(more, []string{"chat", "completions", "responses", "messages", "models"})
+		for len(parts) > 0 && slices.Contains(routes, strings.ToLower(parts[len(parts)-1])) {
 			parts = parts[:len(parts)-1]
 		}
 	}
-	trim("chat", "completions", "responses", "messages", "models")
 	switch protocol {
 	case Chat, Responses:
+		trim()
 		if !slices.ContainsFunc(parts, isVersion) {
 			parts = append(parts, "v1")
 		}
-	case Azure:
-		trim("openai", "v1")
+	case Azure: // its portal gives the address of one deployment's route
+		if i := slices.Index(parts, "openai"); i >= 0 {
+			parts = parts[:i]
+		}
+		trim("v1")
 		parts = append(parts, "openai", "v1")
 	case Ollama:
 		trim("api", "v1")
@@ -97,7 +102,7 @@ func isVersion(part string) bool {
 // isNearby reports whether a host is on a home or office network, where servers seldom have TLS.
 func isNearby(host string) bool {
 	if ip, err := netip.ParseAddr(host); err == nil {
-		return ip.IsLoopback() || ip.IsPrivate()
+		return ip.IsLoopback() || ip.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip) // the last is Tailscale's
 	}
 	return !strings.Contains(host, ".") || slices.ContainsFunc([]string{".local", ".localhost", ".lan", ".internal"}, func(suffix string) bool {
 		return strings.HasSuffix(host, suffix)

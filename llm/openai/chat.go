@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/shared"
 
@@ -15,15 +16,11 @@ import (
 )
 
 // Chat is the wire.Adapter for Chat Completions.
-type Chat struct {
-	server
-	service sdk.ChatCompletionService
-}
+type Chat struct{ server }
 
 // NewChat returns the adapter for an endpoint.
 func NewChat(endpoint wire.Endpoint) *Chat {
-	s := server{endpoint}
-	return &Chat{s, sdk.NewChatCompletionService(s.options()...)}
+	return &Chat{server{endpoint}}
 }
 
 // Stream implements wire.Adapter.
@@ -32,8 +29,9 @@ func (c *Chat) Stream(ctx context.Context, request llm.Request, traits wire.Trai
 	if err != nil {
 		return err
 	}
+	service := sdk.NewChatCompletionService(c.options()...)
 	// Outside events mode the SDK takes `"error": null` for an error.
-	stream := c.service.NewStreaming(ctx, params).WithEventsMode()
+	stream := service.NewStreaming(ctx, params, option.WithMiddleware(wholeAsStream)).WithEventsMode()
 	defer stream.Close()
 	reply := chatReply{turn: turn}
 	for stream.Next() {

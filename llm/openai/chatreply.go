@@ -1,11 +1,17 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"yoke/llm"
 	"yoke/llm/wire"
@@ -116,7 +122,7 @@ func (r *chatReply) addCall(piece sdk.ChatCompletionChunkChoiceDeltaToolCall) {
 		r.callAt, r.callExtras = map[int64]int{}, map[int]json.RawMessage{}
 	}
 	at, begun := r.callAt[piece.Index]
-	if !begun || piece.Function.Name != "" && piece.ID != "" && piece.ID != r.turn.Calls[at].ID {
+	if !begun || isAnother(r.turn.Calls[at], piece) {
 		at = len(r.turn.Calls)
 		r.callAt[piece.Index] = at
 		r.turn.Calls = append(r.turn.Calls, llm.Call{ID: piece.ID})
@@ -127,6 +133,17 @@ func (r *chatReply) addCall(piece sdk.ChatCompletionChunkChoiceDeltaToolCall) {
 	if extra := raw.Get("extra_content"); extra.IsObject() {
 		r.callExtras[at] = json.RawMessage(extra.Raw)
 	}
+}
+
+// isAnother reports whether piece starts a new call, though it has the index of call.
+func isAnother(call llm.Call, piece sdk.ChatCompletionChunkChoiceDeltaToolCall) bool {
+	if piece.Function.Name == "" {
+		return false
+	}
+	if piece.ID != "" && call.ID != "" {
+		return piece.ID != call.ID
+	}
+	return piece.Function.Arguments != "" && gjson.Valid(call.Arguments)
 }
 
 func (r *chatReply) finish() (err error) {
@@ -141,4 +158,27 @@ func (r *chatReply) finish() (err error) {
 		r.turn.Replay, err = json.Marshal(replay)
 	}
 	return err
+}
+
+// wholeAsStream turns the reply of a server that cannot stream, such as GPT4All,
+// into a stream of one chunk.
+func wholeAsStream(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	response, err := next(request)
+	if err != nil || !strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
+		return response, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	if err != nil {
+		return nil, err
+	}
+	if gjson.ValidBytes(body) {
+		if message := gjson.GetBytes(body, "choices.0.message"); message.Exists() {
+			body, _ = sjson.SetRawBytes(body, "choices.0.delta", []byte(message.Raw)) // the path is fixed and valid
+		}
+		body = []byte("data: " + gjson.GetBytes(body, "@ugly").Raw + "\n\n")
+	}
+	whole := *response
+	whole.Body = io.NopCloser(bytes.NewReader(body))
+	return &whole, nil
 }

@@ -22,15 +22,11 @@ const leastOutput = 16
 
 // Responses is the wire.Adapter for the Responses API. It stores nothing with
 // the provider, and so replays each turn's encrypted reasoning.
-type Responses struct {
-	server
-	service responses.ResponseService
-}
+type Responses struct{ server }
 
 // NewResponses returns the adapter for an endpoint.
 func NewResponses(endpoint wire.Endpoint) *Responses {
-	s := server{endpoint}
-	return &Responses{s, responses.NewResponseService(s.options()...)}
+	return &Responses{server{endpoint}}
 }
 
 // NewAzure returns the adapter for Azure OpenAI's v1 API, where a model is a deployment's name.
@@ -41,7 +37,8 @@ func NewAzure(endpoint wire.Endpoint) *Responses {
 
 // Stream implements wire.Adapter.
 func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire.Traits, turn *wire.Turn) error {
-	stream := r.service.NewStreaming(ctx, r.translate(request, traits)).WithEventsMode()
+	service := responses.NewResponseService(r.options()...)
+	stream := service.NewStreaming(ctx, r.translate(request, traits)).WithEventsMode()
 	defer stream.Close()
 	var items []json.RawMessage
 	reasoned := false

@@ -16,7 +16,7 @@ import (
 	"yoke/llm/wire"
 )
 
-const maxListing = 32 << 20
+const maxBody = 32 << 20
 
 // server is what both protocols share: the listing of models and their traits.
 type server struct{ wire.Endpoint }
@@ -38,7 +38,7 @@ func (s server) get(ctx context.Context, address string) (gjson.Result, error) {
 		return gjson.Result{}, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxListing))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
 	return gjson.ParseBytes(body), err
 }
 

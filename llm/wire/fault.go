@@ -72,7 +72,7 @@ func (f *Fault) kind() llm.Kind {
 		return llm.Unreachable
 	case says("requires more system memory"), status == http.StatusNotImplemented:
 		return llm.Rejected
-	case status >= 500, status == http.StatusRequestTimeout, status == 0 && says("overloaded", "rate_limit", "server_error", "api_error"):
+	case status >= 500, status == http.StatusRequestTimeout, status == 0 && says("overloaded", "rate_limit", "server_error", "api_error", "throttlingexception", "serviceunavailable"):
 		return llm.Busy
 	}
 	return llm.Rejected
