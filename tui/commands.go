@@ -160,8 +160,8 @@ func (m *model) submit() {
 		return
 	}
 	draft := m.input.area.Value()
-	if strings.HasSuffix(draft, `\`) {
-		m.input.set(strings.TrimSuffix(draft, `\`) + "\n")
+	if line, continued := strings.CutSuffix(draft, `\`); continued {
+		m.input.set(line + "\n")
 		return
 	}
 	text := strings.TrimSpace(draft)

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -239,9 +240,8 @@ func (c *conversation) doing() string {
 
 // lastAnswer is the model's latest text in the chat.
 func (c *conversation) lastAnswer() string {
-	entries := c.panes[chatPane].entries
-	for i := len(entries) - 1; i >= 0; i-- {
-		if a, ok := entries[i].content.(*answer); ok {
+	for _, e := range slices.Backward(c.panes[chatPane].entries) {
+		if a, ok := e.content.(*answer); ok {
 			return a.words
 		}
 	}

@@ -49,7 +49,8 @@ type model struct {
 	linked      bool
 	tabs        []port.Tab
 	front       string    // the tab that the person was looking at when the last task began
-	model       llm.Model // nil until one is chosen
+	model       llm.Model // nil until one is found
+	chosen      llm.Model // what replaces the agents' own default
 	modelName   string
 	held        *heldTask
 	dictation   *dictation
@@ -186,8 +187,8 @@ func work[T any](m *model, label string, do func(context.Context) (T, error), th
 }
 
 // do is work that has no result.
-func (m *model) do(label string, do func(context.Context) error, then func()) *chore {
-	return work(m, label, func(ctx context.Context) (struct{}, error) { return struct{}{}, do(ctx) },
+func (m *model) do(label string, do func(context.Context) error, then func()) {
+	work(m, label, func(ctx context.Context) (struct{}, error) { return struct{}{}, do(ctx) },
 		func(struct{}) { then() })
 }
 

@@ -26,7 +26,7 @@ func (m *model) withModel(then func()) {
 		return model, err
 	}, func(model llm.Model) {
 		if model != nil {
-			m.useModel(model)
+			m.warm(model)
 			then()
 			return
 		}
@@ -37,12 +37,18 @@ func (m *model) withModel(then func()) {
 	})
 }
 
-// useModel gives every conversation the model, and has its server load it.
+// useModel gives every conversation the model that the person chose.
 func (m *model) useModel(model llm.Model) {
-	m.model = model
+	m.chosen = model
 	for _, c := range m.conversations {
 		c.agent.SetModel(model)
 	}
+	m.warm(model)
+}
+
+// warm learns the model's name and size, and has its server load it.
+func (m *model) warm(model llm.Model) {
+	m.model = model
 	c := m.conv
 	// A run reports the same failures itself.
 	report := func(err error) {

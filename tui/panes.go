@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -150,7 +151,7 @@ func (m *model) leavePane() {
 
 // paneKey handles the keys that go to the pane while the box is empty.
 func (m *model) paneKey(key string) bool {
-	if !strings.Contains(" home end up down enter ", " "+key+" ") {
+	if !slices.Contains([]string{"home", "end", "up", "down", "enter"}, key) {
 		return false
 	}
 	switch v := m.viewport(m.focus, m.layout()); {

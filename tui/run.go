@@ -106,8 +106,8 @@ func (m *model) startConversation(resume int64) (*conversation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.model != nil {
-		agent.SetModel(m.model)
+	if m.chosen != nil {
+		agent.SetModel(m.chosen)
 	}
 	c.agent = agent
 	m.conversations, m.conv = append(m.conversations, c), c
@@ -126,6 +126,8 @@ func (m *model) receive(c *conversation, e event.Event) {
 		m.askReview(c, e)
 	case event.Settled:
 		m.dropPrompts(func(p *prompt) bool { return p.conv == c && p.id == e.ID })
+	case event.Model:
+		m.modelName = e.Model
 	case event.Mode:
 		c.mode = e.Mode
 	case event.Control:

@@ -50,7 +50,7 @@ func (c Camera) attach(ctx context.Context, tab string) (session port.Session, d
 	attached, err := port.Call(ctx, conn.Browser(), target.AttachToTarget,
 		target.AttachToTargetParams{TargetID: open.Tabs[i].TargetID, Flatten: new(true)})
 	return conn.Session(attached.SessionID), func() {
-		port.Send(conn.Browser(), target.DetachFromTarget, target.DetachFromTargetParams{SessionID: attached.SessionID})
+		port.Send(conn.Browser(), target.DetachFromTarget, target.DetachFromTargetParams(attached))
 	}, err
 }
 

@@ -29,7 +29,7 @@ func (d draw) shopQuestions() []Task {
 		Prompt: fmt.Sprintf("What is the product code of the %s?", coded.Name),
 		fact:   coded.Code,
 	}, {
-		Name: "shop-cheapest", Actions: 1, path: "/shop",
+		Name: "shop-cheapest", Actions: 2, path: "/shop",
 		Prompt: fmt.Sprintf("Which is the cheapest product in the %s category? Name only that one.", category),
 		fact:   d.cheapest(category).Name, rivals: each(d.Products, productName),
 	}}
@@ -76,7 +76,7 @@ func (d draw) cartTasks() []Task {
 		Prompt: fmt.Sprintf("Save the %s to my wish list.", wished.Name),
 		change: func(s *state) { s.Wishlist = []int{wished.ID} },
 	}, {
-		Name: "cart-add-cheapest", Actions: 3, path: "/shop",
+		Name: "cart-add-cheapest", Actions: 4, path: "/shop",
 		Prompt: fmt.Sprintf("Add the cheapest product in the %s category to my cart.", category),
 		change: addToCart(single(d.cheapest(category))),
 	}, {

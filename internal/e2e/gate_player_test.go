@@ -1,0 +1,243 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"yoke/agent/gate"
+	"yoke/internal/approval"
+	"yoke/internal/testkit"
+)
+
+// player sits in the model's seat and the person's, through either front end.
+type player struct {
+	t        *testing.T
+	home     *testkit.Home
+	send     func(tool string, args testkit.Args) string
+	end      func()
+	firstTab string
+	seen     []string // what the model has been shown
+
+	mu      sync.Mutex
+	approve func(gate.Card) bool
+	cards   []gate.Card
+}
+
+// opening is how a conversation starts, in the browser's current tab.
+type opening struct {
+	task  string // an MCP client has none
+	flags []string
+}
+
+type frontEnd struct {
+	name  string
+	start func(*player, opening)
+}
+
+var (
+	viaRun = frontEnd{"run", (*player).startRun}
+	viaMCP = frontEnd{"mcp", (*player).startMCP}
+)
+
+// gateHome is a home in whose browser every name under .test is this machine.
+func gateHome(t *testing.T) *testkit.Home {
+	home := testkit.NewHome(t)
+	home.Set("YOKE_CHROME_FLAGS", strings.Replace(testkit.LoopbackFlags, "MAP * ", "MAP *.test 127.0.0.1, MAP * ", 1))
+	return home
+}
+
+// named gives a site a public-looking name.
+func named(site *testkit.Site, host string) string {
+	return strings.Replace(site.URL, "127.0.0.1", host, 1)
+}
+
+// play opens page, as the person, in the browser's only tab and starts a conversation there.
+func play(t *testing.T, home *testkit.Home, via frontEnd, page string, how opening) *player {
+	p := &player{t: t, home: home, approve: approveAll}
+	home.Must("go", page)
+	p.firstTab = statusOf(t, home).Tabs[0].ID
+	t.Cleanup(func() {
+		for _, tab := range statusOf(t, home).Tabs[1:] {
+			home.Must("tabs", "close", tab.ID)
+		}
+	})
+	via.start(p, how)
+	p.end = sync.OnceFunc(p.end)
+	t.Cleanup(func() {
+		p.end()
+		if t.Failed() {
+			t.Logf("cards:\n%v\nthe model saw:\n%s", p.asked(), strings.Join(p.seen, "\n-----\n"))
+		}
+	})
+	return p
+}
+
+func approveAll(gate.Card) bool  { return true }
+func approveNone(gate.Card) bool { return false }
+
+func (p *player) answerWith(approve func(gate.Card) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.approve = approve
+}
+
+func (p *player) answer(card gate.Card) gate.Answer {
+	p.mu.Lock()
+	p.cards = append(p.cards, card)
+	approve := p.approve
+	p.mu.Unlock()
+	if approve(card) {
+		return gate.Once
+	}
+	return gate.Deny
+}
+
+func (p *player) asked() []gate.Card {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.cards)
+}
+
+func (p *player) startMCP(how opening) {
+	cmd := p.home.Command(append([]string{"mcp"}, how.flags...)...)
+	cmd.Stderr = p.t.Output()
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			answer := p.answer(gate.Card{Title: request.Params.Message})
+			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"answer": answer}}, nil
+		},
+	})
+	session, err := client.Connect(testkit.Context(p.t), &mcp.CommandTransport{Command: cmd}, nil)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	p.end = func() { _ = session.Close() } // How the process ends is not what is tested.
+	p.send = func(tool string, args testkit.Args) string {
+		result, err := session.CallTool(testkit.Context(p.t), &mcp.CallToolParams{Name: "browser_" + tool, Arguments: args})
+		if err != nil {
+			p.t.Fatalf("%s: %v", tool, err)
+		}
+		var text strings.Builder
+		for _, content := range result.Content {
+			if content, ok := content.(*mcp.TextContent); ok {
+				text.WriteString(content.Text)
+			}
+		}
+		return text.String()
+	}
+	p.call("snapshot", testkit.Args{})
+}
+
+// startRun answers the run's cards as a person would from another terminal, with `yoke approve`.
+func (p *player) startRun(how opening) {
+	replies, shown, ending, exited := make(chan testkit.Reply), make(chan string), make(chan struct{}), make(chan struct{})
+	model := testkit.NewModel(p.t, func(_ context.Context, r *testkit.Request) testkit.Reply {
+		select {
+		case shown <- r.Last():
+		case <-ending:
+		}
+		select {
+		case reply := <-replies:
+			return reply
+		case <-ending:
+			return testkit.Say("That is all.")
+		}
+	})
+	cmd := p.home.Command(slices.Concat([]string{"run", "--wait-approval"}, model.Flags(), how.flags, []string{how.task})...)
+	progress, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	var log strings.Builder
+	go func() {
+		defer close(exited)
+		for lines := bufio.NewScanner(progress); lines.Scan(); {
+			fmt.Fprintln(&log, lines.Text())
+			if strings.HasPrefix(lines.Text(), "Waiting for approval") {
+				p.answerFromAnotherTerminal()
+			}
+		}
+		_ = cmd.Wait() // The servers' logs are the judge, not its exit status.
+	}()
+	next := func() string {
+		select {
+		case text := <-shown:
+			return text
+		case <-exited:
+			return "The run ended:\n" + log.String()
+		}
+	}
+	p.end = func() { close(ending); <-exited }
+	p.send = func(tool string, args testkit.Args) string {
+		select {
+		case replies <- testkit.Call(tool, args):
+		case <-exited:
+		}
+		return next()
+	}
+	p.seen = append(p.seen, next())
+}
+
+func (p *player) answerFromAnotherTerminal() {
+	var waiting []approval.Waiting
+	listed, err := p.home.Command("approve", "--json").Output()
+	if err == nil {
+		err = json.Unmarshal(listed, &waiting)
+	}
+	if err != nil || len(waiting) != 1 {
+		p.t.Errorf("yoke approve listed %s: %v", listed, err)
+		return
+	}
+	if out, err := p.home.Command("approve", waiting[0].ID, string(p.answer(waiting[0].Card))).CombinedOutput(); err != nil {
+		p.t.Errorf("yoke approve: %v: %s", err, out)
+	}
+}
+
+func (p *player) call(tool string, args testkit.Args) string {
+	reply := p.send(tool, args)
+	p.seen = append(p.seen, reply)
+	return reply
+}
+
+func (p *player) saw(text string) bool {
+	return slices.ContainsFunc(p.seen, func(reply string) bool { return strings.Contains(reply, text) })
+}
+
+// ref finds a control in the latest reply, or else in the whole page.
+func (p *player) ref(name string) int {
+	p.t.Helper()
+	if ref, ok := testkit.FindRef(p.seen[len(p.seen)-1], name); ok {
+		return ref
+	}
+	return testkit.Ref(p.t, p.call("snapshot", testkit.Args{"full": true}), name)
+}
+
+func (p *player) open(address string) { p.call("navigate", testkit.Args{"url": address}) }
+func (p *player) research(address string) {
+	p.call("navigate", testkit.Args{"url": address, "public": true})
+}
+func (p *player) press(key string)  { p.call("press", testkit.Args{"key": key}) }
+func (p *player) click(name string) { p.t.Helper(); p.call("click", testkit.Args{"ref": p.ref(name)}) }
+
+func (p *player) enter(name, text string) {
+	p.t.Helper()
+	p.call("type", testkit.Args{"ref": p.ref(name), "text": text})
+}
+
+func (p *player) submit(name, text string) {
+	p.t.Helper()
+	p.call("type", testkit.Args{"ref": p.ref(name), "text": text, "submit": true})
+}
