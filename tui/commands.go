@@ -86,6 +86,8 @@ func commandGroups() []commandGroup {
 			{"record", "[--transcribe]", "Start or finish a video of the tab", (*model).record},
 			{"dictate", "", "Speak a task; enter finishes", simple((*model).dictate)},
 		}},
+		{"Debugging", devCommands()},
+		{"Doing it again", slices.Concat(workflowCommands(), scheduleCommands())},
 		{"The screen", []command{
 			{"next", "", "Go to the next pane", simple((*model).nextPane)},
 			{"chat", "", "Go to the chat", showing(chatPane)},

@@ -72,6 +72,11 @@ type Options struct {
 	Models   llm.Chooser
 	Grants   *gate.Grants
 	Capture  Capture
+
+	Dev       Dev
+	Workflows Workflows
+	Schedules Schedules
+
 	// Hear listens to the microphone until stop is closed, and returns the words.
 	Hear func(ctx context.Context, stop <-chan struct{}) (string, error)
 	// History fails with the reason why there is no store.

@@ -72,6 +72,8 @@ var table = sync.OnceValue(func() []*Tool {
 		movingTools(),
 		seeingTools(),
 		actingTools(),
+		agentTools(),
+		devTools(),
 	)
 })
 

@@ -1,10 +1,13 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+)
 
 func commands(f *flags) []*cobra.Command {
-	return []*cobra.Command{
-		mcpCommand(f),
+	return slices.Concat(runCommands(f), screenCommands(f), lendCommands(f), workflowCommands(f), scheduleCommands(f), []*cobra.Command{
 		statusCommand(f),
 		quitCommand(f),
 		profilesCommand(f),
@@ -15,5 +18,5 @@ func commands(f *flags) []*cobra.Command {
 		providersCommand(f),
 		modelsCommand(f),
 		doctorCommand(f),
-	}
+	})
 }

@@ -21,6 +21,7 @@ type Config struct {
 	UI        UI                  `toml:"ui"`
 	Keys      map[string]string   `toml:"keys"` // command -> the keys that replace its own
 	History   History             `toml:"history"`
+	Lending
 }
 
 // Choice names a model and where it is served.

@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func lendCommands(f *flags) []*cobra.Command { return []*cobra.Command{mcpCommand(f)} }

@@ -1,0 +1,4 @@
+package config
+
+// Lending is what concerns other programs, and other profiles.
+type Lending struct{}

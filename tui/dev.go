@@ -1,0 +1,6 @@
+package tui
+
+// Dev is what the screen needs for these commands.
+type Dev any
+
+func devCommands() []command { return nil }
