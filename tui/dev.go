@@ -4,3 +4,7 @@ package tui
 type Dev any
 
 func devCommands() []command { return nil }
+
+type devState struct{}
+
+func (m *model) followDev() {}

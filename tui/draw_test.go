@@ -20,7 +20,7 @@ func TestLayoutCoversTheScreenExactlyOnce(t *testing.T) {
 		n := needs{
 			width: rapid.IntRange(1, 220).Draw(t, "width"), height: rapid.IntRange(1, 70).Draw(t, "height"),
 			front: paneID(rapid.IntRange(0, int(paneCount)-1).Draw(t, "front")),
-			zoom:  rapid.Bool().Draw(t, "zoom"), picture: rapid.Bool().Draw(t, "picture"),
+			zoom:  rapid.Bool().Draw(t, "zoom"), picture: rapid.Bool().Draw(t, "picture"), logs: rapid.Bool().Draw(t, "logs"),
 			planSteps: rapid.IntRange(0, 40).Draw(t, "steps"), inputRows: rapid.IntRange(1, 20).Draw(t, "input"),
 			bannerRows: rapid.IntRange(0, 40).Draw(t, "banner"),
 		}
@@ -68,6 +68,7 @@ func TestEveryFrameFitsItsTerminal(t *testing.T) {
 		width, height := rapid.IntRange(1, 140).Draw(r, "width"), rapid.IntRange(1, 40).Draw(r, "height")
 		m := bareModel(t, width, height, 4)
 		m.focus = paneID(rapid.IntRange(0, int(tracePane)).Draw(r, "focus"))
+		m.conv.mode = rapid.SampledFrom([]gate.Mode{gate.Act, gate.Dev}).Draw(r, "mode")
 		m.input.set(rapid.SampledFrom([]string{"", "/", "a\nb\nc 東京"}).Draw(r, "draft"))
 		m.complete()
 		rapid.SampledFrom([]func(){

@@ -9,11 +9,13 @@ const (
 	actionsPane
 	tracePane
 	pagePane
+	consolePane
+	networkPane
 	paneCount
 )
 
 func (id paneID) String() string {
-	return [paneCount]string{"Chat", "Plan", "Actions", "Trace", "Page"}[id]
+	return [paneCount]string{"Chat", "Plan", "Actions", "Trace", "Page", "Console", "Network"}[id]
 }
 
 type rect struct{ x, y, width, height int }
@@ -45,6 +47,7 @@ type needs struct {
 	width, height int
 	front         paneID // the pane shown when there is room for only one
 	zoom, picture bool
+	logs          bool // the console and the network
 	planSteps     int
 	inputRows     int
 	bannerRows    int // the card, or the line about the run
@@ -80,11 +83,19 @@ func arrange(n needs) layout {
 	l.input = rect{0, header + free + banner, n.width, input}
 	l.status = rect{0, n.height - status, n.width, status}
 
-	l.tabbed = n.zoom || n.width < wideFrom || n.height < tallFrom || body.height < 4*minPaneRows
+	var logs int
+	if n.logs {
+		logs = body.height / 3
+	}
+	l.tabbed = n.zoom || n.width < wideFrom || n.height < tallFrom || body.height-logs < 4*minPaneRows
 	if l.tabbed {
 		l.panes[n.front] = body
 		return l
 	}
+	body.height -= logs
+	l.panes[consolePane] = rect{0, body.y + body.height, n.width / 2, logs}
+	l.panes[networkPane] = rect{n.width / 2, body.y + body.height, n.width - n.width/2, logs}
+
 	side := min(max(n.width*2/5, 42), 72)
 	l.panes[chatPane] = rect{0, body.y, n.width - side, body.height}
 
@@ -101,7 +112,7 @@ func arrange(n needs) layout {
 	rows[actionsPane] = rest - rows[tracePane]
 
 	y := body.y
-	for id := planPane; id < paneCount; id++ {
+	for id := planPane; id <= pagePane; id++ {
 		l.panes[id] = rect{n.width - side, y, side, rows[id]}
 		y += rows[id]
 	}

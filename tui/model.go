@@ -55,6 +55,7 @@ type model struct {
 	held        *heldTask
 	dictation   *dictation
 	recording   *recording
+	dev         devState
 
 	flashText  string
 	flashUntil time.Time
@@ -107,6 +108,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	m.advanceHeld()
 	m.placePicture()
+	m.followDev()
 	m.animate()
 	cmd := tea.Batch(m.queued...)
 	m.queued = nil

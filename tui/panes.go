@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"yoke/agent/gate"
 	"yoke/internal/safetext"
 )
 
@@ -68,13 +69,33 @@ func (m *model) drawPane(id paneID, l layout) []string {
 	return f.draw(m.paneLines(id, v), at.width, at.height)
 }
 
+// showsLogs reports whether the console and the network are among the panes.
+func (m *model) showsLogs() bool { return m.conv.mode == gate.Dev || m.focus >= consolePane }
+
+func (m *model) offeredPanes() paneID {
+	if m.showsLogs() {
+		return paneCount
+	}
+	return consolePane
+}
+
+// paneTabs lists the panes whose names head a frame: all of them if they fit.
+func (m *model) paneTabs(width int) []paneID {
+	var tabs []paneID
+	for id := range m.offeredPanes() {
+		tabs = append(tabs, id)
+		width -= ansi.StringWidth(m.paneTitle(id)) + tabGap
+	}
+	if width < frameWidth {
+		return []paneID{m.focus}
+	}
+	return tabs
+}
+
 func (m *model) drawTabs(front paneID, width int) string {
 	t := m.painter.theme
-	if width < 48 {
-		return t.accent.Bold(true).Render(m.paneTitle(front))
-	}
 	var tabs []string
-	for id := range paneCount {
+	for _, id := range m.paneTabs(width) {
 		if id == front {
 			tabs = append(tabs, t.accent.Bold(true).Underline(true).Render(m.paneTitle(id)))
 		} else {
@@ -101,6 +122,8 @@ func (m *model) paneLines(id paneID, v viewport) []string {
 			planPane:    "Longer tasks get a plan. /plan asks for one.",
 			actionsPane: "Each click and keystroke will show here.",
 			tracePane:   "What the model is sent, and what it replies.",
+			consolePane: "What the page logs and throws will show here.",
+			networkPane: "The page's requests will show here.",
 		}[id], v.width)
 	default:
 		return v.draw(id == m.focus)
@@ -131,9 +154,9 @@ func pinQuestion(v viewport, lines []string) []string {
 }
 
 func (m *model) nextPane() {
-	m.focus = (m.focus + 1) % paneCount
-	if l := m.layout(); m.focus == pagePane && l.panes[pagePane].empty() {
-		m.focus = chatPane
+	m.focus = (m.focus + 1) % m.offeredPanes()
+	if m.focus == pagePane && m.layout().panes[pagePane].empty() {
+		m.nextPane()
 	}
 }
 
@@ -244,7 +267,7 @@ func (m *model) click(msg tea.MouseClickMsg) {
 }
 
 func (m *model) clickTab(x int) {
-	for id := range paneCount {
+	for _, id := range m.paneTabs(m.width) {
 		if x -= ansi.StringWidth(m.paneTitle(id)) + tabGap; x < 0 {
 			m.focus = id
 			return

@@ -102,7 +102,7 @@ func (m *model) startConversation(resume int64) (*conversation, error) {
 	if m.conv != nil {
 		c.mode = m.conv.mode
 	}
-	agent, err := m.options.NewAgent(m.ctx, c.mode, resume, func(e event.Event) { m.post(func() { m.receive(c, e) }) })
+	agent, err := m.options.NewAgent(m.ctx, c.mode, resume, m.emitter(c))
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +112,11 @@ func (m *model) startConversation(resume int64) (*conversation, error) {
 	c.agent = agent
 	m.conversations, m.conv = append(m.conversations, c), c
 	return c, nil
+}
+
+// emitter passes events to c from any goroutine but the screen's own.
+func (m *model) emitter(c *conversation) func(event.Event) {
+	return func(e event.Event) { m.post(func() { m.receive(c, e) }) }
 }
 
 // receive takes an event from a live agent.

@@ -22,7 +22,7 @@ func (m *model) layout() layout { return m.layoutWith(m.drawBanner()) }
 
 func (m *model) layoutWith(banner []string) layout {
 	return arrange(needs{
-		width: m.width, height: m.height, front: m.focus, zoom: m.zoom, picture: m.picture.wanted,
+		width: m.width, height: m.height, front: m.focus, zoom: m.zoom, picture: m.picture.wanted, logs: m.showsLogs(),
 		planSteps: m.planRows(), inputRows: m.input.area.Height(), bannerRows: len(banner),
 	})
 }
@@ -240,7 +240,7 @@ func (m *model) hints() [][2]string {
 	switch {
 	case m.conv.panes[m.focus].query != "":
 		add("again", "next match")
-	case m.focus == actionsPane || m.focus == tracePane:
+	case m.focus >= actionsPane && m.focus != pagePane:
 		hints = append(hints, [2]string{"↑↓ enter", "open"})
 		add("zoom", "zoom")
 		add("copy", "copy")
