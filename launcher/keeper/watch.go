@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,16 +18,19 @@ import (
 
 // What the keeper keeps of each watched tab.
 const (
-	consoleEvents = 1000
+	consoleEvents = 1000 // errors are counted apart, so that chatter cannot push them out
 	consoleBytes  = 2 << 20
 	networkEvents = 3000
 	networkBytes  = 6 << 20
+	// The browser keeps the bodies of responses for it.
+	allBodiesBytes = 32 << 20
+	oneBodyBytes   = 4 << 20
 )
 
 // replayLimit is how long Watch waits for a busy page to replay its console.
 const replayLimit = 2 * time.Second
 
-type tabLog struct{ console, network ring }
+type tabLog struct{ console, errors, network ring }
 
 func (k *keeper) watch(_ *client, p port.TabParams, reply func(cdp.Empty, error)) {
 	withTab(k, p.TargetID, reply, func(t *tab) {
@@ -37,6 +41,7 @@ func (k *keeper) watch(_ *client, p port.TabParams, reply func(cdp.Empty, error)
 			}
 			t.log = &tabLog{
 				console: ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
+				errors:  ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
 				network: ring{maxEvents: networkEvents, maxBytes: networkBytes},
 			}
 			done := sync.OnceFunc(func() { reply(cdp.Empty{}, nil) })
@@ -51,7 +56,7 @@ func (k *keeper) watch(_ *client, p port.TabParams, reply func(cdp.Empty, error)
 
 // record turns on the events of a tab, frame or worker, and of those it starts.
 func (k *keeper) record(s *session, replayed func(gjson.Result, error)) {
-	k.call(s, "Network.enable", args{"maxTotalBufferSize": networkBytes, "maxPostDataSize": 64 << 10}, nil)
+	k.call(s, "Network.enable", args{"maxTotalBufferSize": allBodiesBytes, "maxResourceBufferSize": oneBodyBytes, "maxPostDataSize": 64 << 10}, nil)
 	k.call(s, "Target.setAutoAttach", args{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}, nil)
 	k.call(s, "Log.enable", nil, nil)
 	k.call(s, "Runtime.enable", nil, replayed)
@@ -67,25 +72,45 @@ func (k *keeper) getLog(_ *client, p port.TabParams, reply func(port.Log, error)
 			return
 		}
 		reply(port.Log{
-			Console: t.log.console.events, ConsoleDropped: t.log.console.dropped,
+			Console: slices.Concat(t.log.errors.events, t.log.console.events), ConsoleDropped: t.log.errors.dropped + t.log.console.dropped,
 			Network: t.log.network.events, NetworkDropped: t.log.network.dropped,
 		}, nil)
+	})
+}
+
+func (k *keeper) relay(_ *client, p port.RelayParams, reply func(jsonv2.Value, error)) {
+	withTab(k, p.TargetID, reply, func(t *tab) {
+		s := t.observer
+		if p.SessionID != "" {
+			s = k.sessions[string(p.SessionID)]
+		}
+		var params args
+		if err := jsonv2.Unmarshal(p.Params, &params); err != nil || s == nil || s.observes != t {
+			reply(nil, cmp.Or(err, errDetached))
+			return
+		}
+		k.call(s, p.Method, params, func(result gjson.Result, err error) { reply(jsonv2.Value(result.Raw), err) })
 	})
 }
 
 func (l *tabLog) note(s *session, event message) {
 	switch event.method {
 	case "Runtime.consoleAPICalled", "Runtime.exceptionThrown", "Log.entryAdded":
-		l.console.add(event)
+		if event.method == "Runtime.exceptionThrown" || event.param("type") == "error" || event.param("entry.level") == "error" {
+			l.errors.add(event)
+		} else {
+			l.console.add(event)
+		}
 	case "Network.requestWillBeSent", "Network.responseReceived", "Network.requestServedFromCache",
 		"Network.loadingFinished", "Network.loadingFailed",
-		"Network.webSocketCreated", "Network.webSocketFrameError", "Network.webSocketClosed":
+		"Network.webSocketCreated", "Network.webSocketHandshakeResponseReceived", "Network.webSocketFrameError", "Network.webSocketClosed":
 		l.network.add(event)
 	case "Page.frameNavigated":
 		if s == s.observes.observer && event.param("frame.parentId") == "" {
 			// A document's own request bears its loader's id.
 			loader := event.param("frame.loaderId")
 			l.console.keepOnly("entry.networkRequestId", loader)
+			l.errors.keepOnly("entry.networkRequestId", loader)
 			l.network.keepOnly("requestId", loader)
 		}
 	}
