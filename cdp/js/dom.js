@@ -8,6 +8,9 @@ const closedRoots = new WeakMap();
 /** A failure that the caller can act on, as opposed to a fault in this script. */
 class Refusal extends Error {}
 
+/** @param {string} words */
+const setOf = (words) => new Set(words.split(' '));
+
 /** @param {Element} el */
 const shadowOf = (el) => el.shadowRoot ?? closedRoots.get(el);
 

@@ -1,8 +1,5 @@
 // What kind of control an element is, and what state it is in.
 
-/** @param {string} words */
-const setOf = (words) => new Set(words.split(' '));
-
 const WIDGET_ROLES = setOf('button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox spinbutton slider');
 const FIELD_ROLES = setOf('textbox searchbox combobox listbox spinbutton slider date time datetime-local month week color file');
 const TOGGLE_ROLES = setOf('checkbox radio switch menuitemcheckbox menuitemradio');
