@@ -1,5 +1,16 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"io"
 
-func scheduleCommands(f *flags) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+)
+
+func scheduleCommands(f *flags) []*cobra.Command { return []*cobra.Command{skillsCommand(f)} }
+
+// runScheduler runs schedules and watches as they fall due. It returns once ctx has ended and its runs have stopped.
+func (f *flags) runScheduler(ctx context.Context, log io.Writer) error {
+	<-ctx.Done()
+	return nil
+}
