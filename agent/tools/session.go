@@ -12,6 +12,7 @@ import (
 	"yoke/agent/gate"
 	"yoke/cdp"
 	"yoke/internal/port"
+	"yoke/skills"
 )
 
 const (
@@ -30,6 +31,7 @@ type Options struct {
 	Timeout    time.Duration // for each action
 	SearchURL  string        // the search engine, with %s for the query
 	Downloads  string        // where PDFs are saved
+	Skills     *skills.Library
 	// Resume starts in the tab that the last hand-typed command used, not the one in front.
 	Resume bool
 

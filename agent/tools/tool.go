@@ -73,6 +73,7 @@ var table = sync.OnceValue(func() []*Tool {
 		seeingTools(),
 		actingTools(),
 		agentTools(),
+		skillTools(),
 		devTools(),
 	)
 })
