@@ -17,3 +17,7 @@ type RelayParams struct {
 	Method    string           `json:"method"`
 	Params    jsonv2.Value     `json:"params"`
 }
+
+// RequestNumber is the member that the keeper adds to the first event of each
+// logged request: a short number that no other request in the tab has had.
+const RequestNumber = "yokeNumber"

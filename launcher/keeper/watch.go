@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"yoke/internal/port"
 )
@@ -30,7 +31,10 @@ const (
 // replayLimit is how long Watch waits for a busy page to replay its console.
 const replayLimit = 2 * time.Second
 
-type tabLog struct{ console, errors, network ring }
+type tabLog struct {
+	console, errors, network ring
+	requests                 int // numbered so far
+}
 
 func (k *keeper) watch(_ *client, p port.TabParams, reply func(cdp.Empty, error)) {
 	withTab(k, p.TargetID, reply, func(t *tab) {
@@ -101,9 +105,15 @@ func (l *tabLog) note(s *session, event message) {
 		} else {
 			l.console.add(event)
 		}
-	case "Network.requestWillBeSent", "Network.responseReceived", "Network.requestServedFromCache",
+	case "Network.requestWillBeSent", "Network.webSocketCreated":
+		l.requests++
+		if numbered, err := sjson.Set(event.params.Raw, port.RequestNumber, l.requests); err == nil {
+			event.params = gjson.Parse(numbered)
+		}
+		l.network.add(event)
+	case "Network.responseReceived", "Network.requestServedFromCache",
 		"Network.loadingFinished", "Network.loadingFailed",
-		"Network.webSocketCreated", "Network.webSocketHandshakeResponseReceived", "Network.webSocketFrameError", "Network.webSocketClosed":
+		"Network.webSocketHandshakeResponseReceived", "Network.webSocketFrameError", "Network.webSocketClosed":
 		l.network.add(event)
 	case "Page.frameNavigated":
 		if s == s.observes.observer && event.param("frame.parentId") == "" {
