@@ -35,6 +35,9 @@ func record[E any](t *Tab, event *port.Event, kind cdp.Event[E], change func(E))
 
 // handle follows the events of the tab's sessions. It must not wait.
 func (t *Tab) handle(event *port.Event) {
+	if overhear := t.overhear.Load(); overhear != nil {
+		(*overhear)(event)
+	}
 	session := t.browser.conn.Session(event.SessionID)
 	_ = on(event, fetch.RequestPaused, func(paused fetch.EventRequestPaused) { t.requestPaused(session, paused) }) ||
 		on(event, runtime.BindingCalled, t.inputReported) ||
@@ -157,7 +160,7 @@ func (t *Tab) frameNavigated(event page.EventFrameNavigated) {
 		a := &t.activity
 		byPerson = t.presence == Yielded || t.presence != Idle && !a.explained && !a.acting
 		t.page = Page{Tab: t.page.Tab, URL: address}
-		t.dialog, t.hold.popup = nil, false
+		t.dialog, t.hold.popup, t.hold.scripted = nil, false, false
 		a.explained, a.expectsPage, a.outcome.Navigated = false, false, true
 		clear(a.navigating)
 		clear(a.scripts)
@@ -185,7 +188,7 @@ func (t *Tab) childAppeared(event target.EventAttachedToTarget) {
 			t.prepare(session)
 		}
 		if t.engaged {
-			holdRequests(session)
+			t.holdRequests(session)
 		}
 	})
 }

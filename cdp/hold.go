@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +35,7 @@ type watchman struct {
 
 type holdState struct {
 	watchman *watchman
+	scripted bool // the action runs the caller's own code, so requests of every type are held
 	popup    bool // the tab has yet to load its first page
 	deciding int
 	answered time.Time                  // when a slow decision last ended
@@ -50,15 +52,21 @@ func (h *holdState) drop() {
 	if h.watchman != nil {
 		h.watchman.cancel()
 	}
-	h.watchman = nil
+	h.watchman, h.scripted = nil, false
 }
 
-func holdRequests(s port.Session) {
+var alwaysHeld = []network.ResourceType{network.ResourceTypeDocument, network.ResourceTypeXHR, network.ResourceTypeFetch, network.ResourceTypePing}
+
+// holdRequests needs the lock held.
+func (t *Tab) holdRequests(s port.Session) port.Reply[cdp.Empty] {
 	var patterns []*fetch.RequestPattern
-	for _, kind := range []network.ResourceType{network.ResourceTypeDocument, network.ResourceTypeXHR, network.ResourceTypeFetch, network.ResourceTypePing} {
+	for _, kind := range alwaysHeld {
 		patterns = append(patterns, &fetch.RequestPattern{URLPattern: "*", ResourceType: kind})
 	}
-	port.Send(s, fetch.Enable, fetch.EnableParams{Patterns: patterns})
+	if t.hold.scripted {
+		patterns = []*fetch.RequestPattern{{URLPattern: "*"}}
+	}
+	return port.Send(s, fetch.Enable, fetch.EnableParams{Patterns: patterns})
 }
 
 // guardWith puts guard over the requests that follow. It returns what to call when the action has settled.
@@ -74,7 +82,7 @@ func (t *Tab) guardWith(action context.Context, guard Guard) (settled func()) {
 		if earlier := t.hold.watchman; earlier != nil && earlier.tab == t {
 			earlier.cancel()
 		}
-		t.hold.watchman, t.hold.popup = w, false
+		t.hold.watchman, t.hold.popup, t.hold.scripted = w, false, false
 	})
 	return func() {
 		stop()
@@ -106,7 +114,11 @@ func (t *Tab) requestPaused(session port.Session, paused fetch.EventRequestPause
 	}
 	var request Request
 	var w *watchman
-	t.update(func() { request, w = t.describeRequest(paused), t.hold.watchman })
+	t.update(func() {
+		if request = t.describeRequest(paused); t.hold.scripted || slices.Contains(alwaysHeld, paused.ResourceType) {
+			w = t.hold.watchman
+		}
+	})
 	if !w.onDuty(request.Method) {
 		port.Send(session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
 		return
@@ -134,7 +146,7 @@ func (t *Tab) decide(session port.Session, id fetch.RequestID, request Request, 
 			w.tab.hold.answered = time.Now()
 		}
 		outcome := &w.tab.activity.outcome
-		if err != nil && (request.Kind == PageRequest || request.Kind == PopupRequest || isWrite(request.Method)) {
+		if err != nil && (request.Kind == PageRequest || request.Kind == PopupRequest || isWrite(request.Method) || w.tab.hold.scripted) {
 			outcome.Refused = cmp.Or(outcome.Refused, err)
 		}
 		outcome.Wrote = outcome.Wrote || write
@@ -219,9 +231,10 @@ func (t *Tab) adoptPopup(info *target.Info, session port.Session) bool {
 		return false
 	}
 	popup := t.browser.adopt(port.Tab{TargetID: info.TargetID, URL: t.Page().URL}, session.ID, t.public)
+	scripted := locked(t, func() bool { return t.hold.scripted })
 	popup.update(func() {
-		popup.hold.watchman, popup.hold.popup = w, true
-		holdRequests(session)
+		popup.hold.watchman, popup.hold.popup, popup.hold.scripted = w, true, scripted
+		popup.holdRequests(session)
 	})
 	popup.prepare(session)
 	port.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})

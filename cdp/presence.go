@@ -139,7 +139,7 @@ func (t *Tab) engage() {
 	// A background tab draws no frames, and its fields take no focus, without this.
 	port.Send(t.session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	for _, session := range t.sessions() {
-		holdRequests(session)
+		t.holdRequests(session)
 	}
 }
 

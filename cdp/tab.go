@@ -3,6 +3,7 @@ package cdp
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -36,6 +37,7 @@ type Tab struct {
 	turn    chan struct{}
 
 	watchLogs sync.Once
+	overhear  atomic.Pointer[func(*port.Event)] // set by the holder of the turn, to hear events too
 
 	// Only the holder of the turn touches these.
 	seen      *sighting
