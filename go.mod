@@ -142,3 +142,6 @@ require (
 )
 
 ignore node_modules
+
+// Glamour's highlighter doubles yoke's start-up time; see the package's comment.
+replace github.com/alecthomas/chroma/v2 => ./internal/nochroma

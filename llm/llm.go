@@ -9,7 +9,8 @@ import (
 
 // Model is a chat model on some server. It is safe for concurrent use.
 type Model interface {
-	// Info reads the model's limits from its server, once, with overrides applied.
+	// Info reads the model's limits from its server, with overrides applied. It
+	// remembers them for a while, so they may change from call to call.
 	Info(ctx context.Context) (Info, error)
 	// Chat sends a request and streams the reply to stream, which may be nil.
 	// The calls in a Reply are always whole. Failures are of type *Error, or the

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"yoke/internal/models"
-	"yoke/llm"
 )
 
 func providersCommand(f *flags) *cobra.Command {
@@ -48,8 +47,8 @@ func providerKeyCommand(f *flags) *cobra.Command {
 		Short: "Store a provider's API key, read from the terminal or standard input",
 		Args:  cobra.ExactArgs(1),
 		RunE: f.withLibrary(func(cmd *cobra.Command, args []string, library *models.Library) error {
-			at := llm.Choice{Provider: args[0], BaseURL: f.baseURL}
-			if err := library.Check(at); err != nil {
+			at, err := library.At(args[0], f.baseURL)
+			if err != nil {
 				return exitError{exitUsage, err}
 			}
 			if remove {

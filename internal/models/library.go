@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,10 +65,10 @@ func New(options Options) (*Library, error) {
 // was not given with, since that provider's key would follow.
 func (l *Library) merge(base, over llm.Choice) llm.Choice {
 	if base.Provider == "" && base.BaseURL != "" {
-		base.Provider = compatibleID
+		base.Provider = catalog.ProviderAt(base.BaseURL)
 	}
 	if over.Provider == "" && over.BaseURL != "" {
-		over.Provider = compatibleID
+		over.Provider = catalog.ProviderAt(over.BaseURL)
 	}
 	if over.Provider != "" {
 		old, _ := l.provider(base.Provider)
@@ -157,7 +158,7 @@ func realPath(name string) string {
 func (l *Library) Parse(typed string) llm.Choice {
 	typed = strings.TrimSpace(typed)
 	if strings.Contains(typed, "://") {
-		return llm.Choice{Provider: compatibleID, BaseURL: typed}
+		return llm.Choice{Provider: catalog.ProviderAt(typed), BaseURL: typed}
 	}
 	name, model, _ := strings.Cut(typed, "/")
 	if provider, err := l.provider(name); err == nil {
@@ -191,10 +192,11 @@ func (l *Library) Sources() []llm.Source {
 	return sources
 }
 
-// Check says whether a choice names a provider that has an address.
-func (l *Library) Check(at llm.Choice) error {
+// At returns a provider at the address given, or else the one it is in use at.
+func (l *Library) At(provider, baseURL string) (llm.Choice, error) {
+	at := l.merge(l.Current(), llm.Choice{Provider: provider, BaseURL: baseURL})
 	_, _, err := l.locate(at)
-	return err
+	return at, err
 }
 
 // SaveKey implements llm.Chooser.
@@ -203,7 +205,11 @@ func (l *Library) SaveKey(at llm.Choice, key string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return l.options.Keys.Set(account(provider, address), key)
+	place, err := l.options.Keys.Set(account(provider, address), key)
+	if os.Getenv(provider.KeyEnv) != "" {
+		place += fmt.Sprintf(", but %s is used until you unset it", provider.KeyEnv)
+	}
+	return place, err
 }
 
 // ForgetKey removes a stored key.

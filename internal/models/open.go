@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"yoke/internal/config"
 	"yoke/llm"
+	"yoke/llm/anthropic"
 	"yoke/llm/catalog"
+	"yoke/llm/gemini"
 	"yoke/llm/keys"
 	"yoke/llm/ollama"
 	"yoke/llm/openai"
@@ -18,8 +21,9 @@ import (
 
 // The windows assumed when neither the server nor the catalogue gives one.
 const (
-	localContext = 8192
-	cloudContext = 32768
+	localContext    = 8192
+	cloudContext    = 32768
+	frontierContext = 128_000
 )
 
 // provider is a catalogue entry with the person's settings applied.
@@ -72,7 +76,8 @@ func account(p provider, address string) string {
 }
 
 func (l *Library) hasKey(p provider, address string) bool {
-	return os.Getenv(p.KeyEnv) != "" || l.options.Keys.Has(account(p, address))
+	return os.Getenv(p.KeyEnv) != "" || l.options.Keys.Has(account(p, address)) ||
+		p.Protocol == catalog.Bedrock && anthropic.HasAWSCredentials()
 }
 
 func (l *Library) key(p provider, address string) (string, error) {
@@ -106,13 +111,16 @@ func (l *Library) build(choice llm.Choice, withCredentials bool) (*wire.Model, e
 		Provider: p.ID, Model: strings.TrimSpace(choice.Model), BaseURL: address, KeyEnv: p.KeyEnv,
 		Local: catalog.IsLocal(address), Stall: settings.StallTimeout.Duration(),
 	}
+	if usual, _ := p.address(""); usual != address {
+		endpoint.Moved = true
+	}
 	if withCredentials {
 		endpoint.Headers = p.settings.Headers
 		if endpoint.Key, err = l.key(p, address); err != nil {
 			return nil, err
 		}
 	}
-	if p.takesKey && endpoint.Key == "" && choice.BaseURL == "" && p.settings.BaseURL == "" {
+	if p.takesKey && !l.hasKey(p, address) && choice.BaseURL == "" && p.settings.BaseURL == "" {
 		return nil, &llm.Error{Kind: llm.BadKey, Message: p.Name + " needs an API key. " + endpoint.KeyAdvice()}
 	}
 	adapter, err := newAdapter(p.Protocol, endpoint)
@@ -134,6 +142,11 @@ func assume(p provider, endpoint wire.Endpoint) wire.Traits {
 		traits.Context = localContext
 	}
 	if p.takesKey {
+		// Every current model of the makers with a protocol of their own sees images.
+		traits.Vision = slices.Contains([]string{"openai", "azure", "anthropic", "bedrock", "gemini"}, p.ID)
+		if traits.Vision {
+			traits.Context = frontierContext
+		}
 		if listed, ok := catalog.Traits(p.ID, endpoint.Model); ok {
 			traits = listed
 		}
@@ -152,6 +165,12 @@ func newAdapter(protocol string, endpoint wire.Endpoint) (wire.Adapter, error) {
 		return openai.NewResponses(endpoint), nil
 	case catalog.Azure:
 		return openai.NewAzure(endpoint), nil
+	case catalog.Anthropic:
+		return anthropic.New(endpoint), nil
+	case catalog.Bedrock:
+		return anthropic.NewBedrock(endpoint), nil
+	case catalog.Gemini:
+		return gemini.New(endpoint)
 	}
 	return nil, fmt.Errorf("there is no adapter for the protocol %q", protocol)
 }

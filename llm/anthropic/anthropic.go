@@ -7,9 +7,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/tidwall/gjson"
 
 	"yoke/llm"
 	"yoke/llm/wire"
@@ -55,16 +57,26 @@ func (a *Adapter) Describe(ctx context.Context, traits *wire.Traits) error {
 	}
 	traits.Context = cmp.Or(int(model.MaxInputTokens), traits.Context)
 	traits.MaxOutput = cmp.Or(int(model.MaxTokens), traits.MaxOutput)
-	if model.JSON.Capabilities.Valid() {
-		traits.Vision, traits.Thinking = model.Capabilities.ImageInput.Supported, model.Capabilities.Thinking.Supported
+	if can := model.Capabilities; model.JSON.Capabilities.Valid() {
+		traits.Vision, traits.Thinking = can.ImageInput.Supported, can.Thinking.Supported
+		traits.Efforts = supported(can.Effort.RawJSON(), "low", "medium", "high", "xhigh", "max")
+		traits.Controls = supported(can.Thinking.Types.RawJSON(), adaptive, budgeted, disabled, betweenTools)
 	}
 	return nil
 }
 
+func supported(capabilities string, names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !gjson.Get(capabilities, name+".supported").Bool() })
+}
+
 // Stream implements wire.Adapter.
 func (a *Adapter) Stream(ctx context.Context, request llm.Request, traits wire.Traits, turn *wire.Turn) error {
+	params, err := translate(a.model, request, traits)
+	if err != nil {
+		return err
+	}
 	service := sdk.NewMessageService(a.options...)
-	stream := service.NewStreaming(ctx, translate(a.model, request, traits))
+	stream := service.NewStreaming(ctx, params)
 	defer stream.Close()
 	var message sdk.Message
 	// The SDK turns broken arguments into {}, which would pass for a whole call.

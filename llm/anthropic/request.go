@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ const (
 	leastBudget = 1024  // of thinking, in tokens
 )
 
-func translate(model string, request llm.Request, traits wire.Traits) sdk.MessageNewParams {
+func translate(model string, request llm.Request, traits wire.Traits) (sdk.MessageNewParams, error) {
 	limit := int64(cmp.Or(request.MaxTokens, min(usualOutput, cmp.Or(traits.MaxOutput, usualOutput/2))))
 	params := sdk.MessageNewParams{Model: model, MaxTokens: limit, Messages: messages(request.Messages)}
 	if request.System != "" { // the cache holds tools first, so this mark covers them too
@@ -32,17 +33,41 @@ func translate(model string, request llm.Request, traits wire.Traits) sdk.Messag
 		}})
 	}
 	if request.Format != nil {
-		params.OutputConfig.Format = param.Override[sdk.JSONOutputFormatParam](map[string]any{"type": "json_schema", "schema": request.Format})
+		var schema map[string]any
+		if err := json.Unmarshal(request.Format, &schema); err != nil {
+			return params, fmt.Errorf("schema of the reply: %w", err)
+		}
+		// The API takes a subset of JSON Schema, which the SDK's helper makes.
+		params.OutputConfig.Format = param.Override[sdk.JSONOutputFormatParam](sdk.BetaJSONSchemaOutputFormat(schema))
 	}
-	switch {
-	case traits.ThinkingOff() && len(traits.Efforts) > 0: // the newest models cannot stop thinking
+	setThinking(&params, traits)
+	return params, nil
+}
+
+// The values of thinking.type. Each model takes some of them.
+const (
+	adaptive     = "adaptive"
+	budgeted     = "enabled"
+	disabled     = "disabled"
+	betweenTools = "between_tools"
+)
+
+func setThinking(params *sdk.MessageNewParams, traits wire.Traits) {
+	takes := func(control string) bool { return slices.Contains(traits.Controls, control) }
+	// Where the server does not say, the models with the effort "max" are those that set their own budget.
+	adapts := takes(adaptive) || len(traits.Controls) == 0 && slices.Contains(traits.Efforts, "max")
+	switch on, off := traits.ThinkingOn(), traits.ThinkingOff(); {
+	case off && takes(disabled):
+		params.Thinking.OfDisabled = new(sdk.NewThinkingConfigDisabledParam())
+	case off && takes(betweenTools):
+		params.Thinking.OfBetweenTools = new(sdk.NewThinkingConfigBetweenToolsParam())
+	case off && len(traits.Efforts) > 0:
 		params.OutputConfig.Effort = sdk.OutputConfigEffort(traits.Efforts[0])
-	case traits.ThinkingOn() && slices.Contains(traits.Efforts, "max"): // those that set their own budget
-		params.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{}
-	case traits.ThinkingOn() && limit >= 2*leastBudget:
-		params.Thinking = sdk.ThinkingConfigParamOfEnabled(limit / 2)
+	case on && adapts: // the newest models hide their reasoning unless asked
+		params.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{Display: sdk.ThinkingConfigAdaptiveDisplaySummarized}
+	case on && params.MaxTokens >= 2*leastBudget:
+		params.Thinking = sdk.ThinkingConfigParamOfEnabled(params.MaxTokens / 2)
 	}
-	return params
 }
 
 // messages joins neighbouring user turns, since a turn's results must share a message.

@@ -109,6 +109,14 @@ func isNearby(host string) bool {
 	})
 }
 
+// ProviderAt guesses the provider of a base URL that was given without one.
+func ProviderAt(typed string) string {
+	if address, err := BaseURL(typed, Chat); err == nil && strings.HasSuffix(address, ":"+ollamaPort+"/v1") {
+		return "ollama"
+	}
+	return "openai-compatible"
+}
+
 // IsLocal reports whether a base URL is on this machine.
 func IsLocal(baseURL string) bool {
 	address, err := url.Parse(baseURL)

@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"cmp"
+	"os"
 	"slices"
+	"strings"
 
 	"charm.land/catwalk/pkg/catwalk"
 
@@ -10,6 +12,12 @@ import (
 )
 
 func pricedEntry(provider string) catwalk.Provider {
+	switch {
+	case provider == "qwen":
+		provider = "alibaba-singapore"
+	case provider == "bedrock" && strings.HasPrefix(os.Getenv("AWS_REGION"), "eu-"): // a model's id names its continent
+		provider = "bedrock-europe"
+	}
 	for _, entry := range priced() {
 		if string(entry.ID) == provider {
 			return entry

@@ -142,7 +142,10 @@ func TestAsksForAFormat(t *testing.T) {
 		request := task()
 		request.Tools, request.Format = nil, json.RawMessage(schema)
 		chat(t, server, request, nil)
-		wantJSON(t, server.seen()[0].body, d.format, schema)
+		wantJSON(t, server.seen()[0].body, d.format+".properties", gjson.Get(schema, "properties").Raw)
+		if d.closesObjects {
+			wantJSON(t, server.seen()[0].body, d.format+".additionalProperties", "false")
+		}
 	})
 }
 

@@ -36,6 +36,8 @@ type dialect struct {
 	replayed string // a path in the next request, and what it must hold
 	replay   string
 
+	closesObjects bool // a reply's schema must forbid other properties
+
 	// Paths in a request. cache is empty where the server caches unasked.
 	system, schema, image, call, result, limit, format, cache string
 }
@@ -200,6 +202,7 @@ func anthropicDialect() dialect {
 		system: "system.0.text", schema: "tools.0.input_schema", image: "messages.2.content.1.content.1.source.data",
 		call: "messages.1.content.3.name", result: "messages.2.content.1.content.0.text",
 		limit: "max_tokens", format: "output_config.format.schema", cache: "messages.2.content.1.cache_control",
+		closesObjects: true,
 	}
 }
 

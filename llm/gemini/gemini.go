@@ -72,7 +72,7 @@ func (a *Adapter) Stream(ctx context.Context, request llm.Request, traits wire.T
 		return err
 	}
 	var parts []*genai.Part
-	for response, err := range a.models.GenerateContentStream(ctx, a.model, conversation, settings(request, traits)) {
+	for response, err := range a.models.GenerateContentStream(ctx, a.model, conversation, settings(a.model, request, traits)) {
 		if err != nil {
 			return streamError(err)
 		}
@@ -132,8 +132,12 @@ func end(reason genai.FinishReason, turn *wire.Turn) error {
 		turn.Ending = wire.Finished
 	case genai.FinishReasonMaxTokens:
 		turn.Ending = wire.AtLimit
-	case genai.FinishReasonSafety, genai.FinishReasonRecitation, genai.FinishReasonBlocklist, genai.FinishReasonProhibitedContent, genai.FinishReasonSPII:
+	case genai.FinishReasonSafety, genai.FinishReasonRecitation, genai.FinishReasonBlocklist, genai.FinishReasonProhibitedContent,
+		genai.FinishReasonSPII, genai.FinishReasonEscalation, genai.FinishReasonModelArmor:
 		turn.Ending = wire.Filtered
+	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonMalformedResponse, genai.FinishReasonUnexpectedToolCall:
+		// The server withholds what the model wrote, and another try usually mends it.
+		return &llm.Error{Kind: llm.Empty, Message: fmt.Sprintf("Gemini wrote a reply that its server could not read (%s). Try again, or choose another model.", reason)}
 	default:
 		return &wire.Fault{Body: fmt.Sprint("the reply ended with ", reason)}
 	}

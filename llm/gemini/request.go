@@ -17,7 +17,7 @@ import (
 // Gemini did not make. It is meant as the base64 text itself.
 const unsigned = "skip_thought_signature_validator"
 
-func settings(request llm.Request, traits wire.Traits) *genai.GenerateContentConfig {
+func settings(model string, request llm.Request, traits wire.Traits) *genai.GenerateContentConfig {
 	config := &genai.GenerateContentConfig{MaxOutputTokens: int32(min(request.MaxTokens, math.MaxInt32))}
 	if request.System != "" {
 		config.SystemInstruction = genai.NewContentFromText(request.System, genai.RoleUser)
@@ -39,9 +39,11 @@ func settings(request llm.Request, traits wire.Traits) *genai.GenerateContentCon
 		config.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true}
 	case len(traits.Efforts) > 0:
 		config.ThinkingConfig = &genai.ThinkingConfig{ThinkingLevel: genai.ThinkingLevel(strings.ToUpper(traits.Efforts[0]))}
+	case strings.Contains(model, "-pro"):
+		const least = 128 // these cannot stop thinking
+		config.ThinkingConfig = &genai.ThinkingConfig{ThinkingBudget: new(int32(least))}
 	default:
-		const leastEverywhere = 128 // 2.5 Pro refuses less
-		config.ThinkingConfig = &genai.ThinkingConfig{ThinkingBudget: new(int32(leastEverywhere))}
+		config.ThinkingConfig = &genai.ThinkingConfig{ThinkingBudget: new(int32(0))}
 	}
 	return config
 }

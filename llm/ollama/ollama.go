@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ollama/ollama/api"
@@ -71,12 +72,33 @@ func (a *Adapter) Describe(ctx context.Context, traits *wire.Traits) error {
 	trained, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64)
 	traits.Context = cmp.Or(int(trained), usualContext)
 	if !traits.Hosted {
-		traits.Context = min(traits.Context, usualContext)
+		traits.Context = min(traits.Context, cmp.Or(modelfileContext(shown.Parameters), usualContext))
 	}
-	if shown.Details.Family == "gptoss" {
-		traits.Efforts = []string{"low", "medium", "high"}
-	}
+	traits.Efforts = efforts(shown)
 	return nil
+}
+
+// modelfileContext is the window that the model's maker chose, or 0.
+func modelfileContext(parameters string) (size int) {
+	for line := range strings.Lines(parameters) {
+		if _, err := fmt.Sscanf(line, "num_ctx %d", &size); err == nil {
+			return max(0, size)
+		}
+	}
+	return 0
+}
+
+// efforts lists the levels of a model that cannot stop thinking.
+func efforts(shown *api.ShowResponse) (levels []string) {
+	for _, level := range []string{"minimal", "low", "medium", "high"} {
+		if shown.Thinking.Supports(level) && !shown.Thinking.Supports(false) {
+			levels = append(levels, level)
+		}
+	}
+	if shown.Thinking == nil && shown.Details.Family == "gptoss" { // older servers do not say
+		return []string{"low", "medium", "high"}
+	}
+	return levels
 }
 
 // Stream implements wire.Adapter.
@@ -159,13 +181,13 @@ func (a *Adapter) translate(request llm.Request, traits wire.Traits) (*api.ChatR
 	return chat, nil
 }
 
-// think is nil, which means on, unless the person turned reasoning off.
+// think is nil, which is the model's default, unless the person chose.
 func think(traits wire.Traits) *api.ThinkValue {
 	switch {
-	case !traits.Thinking || !traits.ThinkingOff():
+	case !traits.Thinking || traits.Think == nil, traits.ThinkingOn() && len(traits.Efforts) > 0:
 		return nil
 	case len(traits.Efforts) > 0:
 		return &api.ThinkValue{Value: traits.Efforts[0]}
 	}
-	return &api.ThinkValue{Value: false}
+	return &api.ThinkValue{Value: *traits.Think}
 }

@@ -30,8 +30,9 @@ func (c *Chat) Stream(ctx context.Context, request llm.Request, traits wire.Trai
 		return err
 	}
 	service := sdk.NewChatCompletionService(c.options()...)
+	var ending tail
 	// Outside events mode the SDK takes `"error": null` for an error.
-	stream := service.NewStreaming(ctx, params, option.WithMiddleware(wholeAsStream)).WithEventsMode()
+	stream := service.NewStreaming(ctx, params, option.WithMiddleware(ending.watch, wholeAsStream)).WithEventsMode()
 	defer stream.Close()
 	reply := chatReply{turn: turn}
 	for stream.Next() {
@@ -42,7 +43,7 @@ func (c *Chat) Stream(ctx context.Context, request llm.Request, traits wire.Trai
 	if err := stream.Err(); err != nil {
 		return err
 	}
-	return reply.finish()
+	return reply.finish(ending.isDone())
 }
 
 func (c *Chat) translate(request llm.Request, traits wire.Traits) (sdk.ChatCompletionNewParams, error) {
@@ -73,21 +74,25 @@ func (c *Chat) translate(request llm.Request, traits wire.Traits) (sdk.ChatCompl
 		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(param.Override[shared.FunctionDefinitionParam](tool)))
 	}
 	var err error
-	params.Messages, err = chatMessages(request)
+	params.Messages, err = c.messages(request)
 	return params, err
 }
 
-func chatMessages(request llm.Request) ([]sdk.ChatCompletionMessageParamUnion, error) {
+func (c *Chat) messages(request llm.Request) ([]sdk.ChatCompletionMessageParamUnion, error) {
 	var messages []sdk.ChatCompletionMessageParamUnion
 	if request.System != "" {
 		messages = append(messages, sdk.SystemMessage(request.System))
 	}
+	var previous llm.Role
 	for _, message := range wire.ImagesAfterResults(request.Messages) {
 		switch message.Role {
 		case llm.User:
+			if previous == llm.ToolResult && c.isMistral() { // its format has no user turn after a result
+				messages = append(messages, sdk.AssistantMessage("I have the result."))
+			}
 			messages = append(messages, userMessage(message.Text, message.Images))
 		case llm.Assistant:
-			turn, err := assistantMessage(message)
+			turn, err := c.assistantMessage(message)
 			if err != nil {
 				return nil, err
 			}
@@ -95,8 +100,14 @@ func chatMessages(request llm.Request) ([]sdk.ChatCompletionMessageParamUnion, e
 		case llm.ToolResult:
 			messages = append(messages, sdk.ToolMessage(message.Text, message.CallID))
 		}
+		previous = message.Role
 	}
 	return messages, nil
+}
+
+// isMistral reports whether the model is Mistral's, whoever serves it.
+func (c *Chat) isMistral() bool {
+	return c.Provider == "mistral" || strings.Contains(strings.ToLower(c.Model), "stral")
 }
 
 func userMessage(text string, images []llm.Image) sdk.ChatCompletionMessageParamUnion {
@@ -110,8 +121,11 @@ func userMessage(text string, images []llm.Image) sdk.ChatCompletionMessageParam
 	return sdk.UserMessage(parts)
 }
 
-func assistantMessage(message llm.Message) (sdk.ChatCompletionMessageParamUnion, error) {
-	var replay chatReplay
+func (c *Chat) assistantMessage(message llm.Message) (sdk.ChatCompletionMessageParamUnion, error) {
+	replay := chatReplay{Fields: map[string]any{}}
+	if c.Provider == "deepseek" || c.Provider == "moonshot" { // they refuse a turn without it, such as another model's
+		replay.Fields["reasoning_content"] = " "
+	}
 	if stored := wire.Replay(message); stored != nil {
 		if err := json.Unmarshal(stored, &replay); err != nil {
 			return sdk.ChatCompletionMessageParamUnion{}, fmt.Errorf("stored reasoning: %w", err)

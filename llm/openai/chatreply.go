@@ -1,17 +1,12 @@
 package openai
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
-	"net/http"
-	"strings"
+	"slices"
 
 	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"yoke/llm"
 	"yoke/llm/wire"
@@ -26,11 +21,14 @@ type chatReplay struct {
 // chatReply joins chunks. The SDK's accumulator drops reasoning, and merges the
 // calls of servers that give them all one index.
 type chatReply struct {
-	turn       *wire.Turn
-	callAt     map[int64]int // a chunk's index -> the place in turn.Calls
-	reasoning  []byte        // DeepSeek's reasoning_content
-	details    []map[string]any
-	callExtras map[int]json.RawMessage
+	turn   *wire.Turn
+	callAt map[int64]int // a chunk's index -> the place in turn.Calls
+	// reasoning goes back in the field that it came in.
+	reasoning      []byte
+	reasoningField string
+	text           []byte
+	details        []map[string]any
+	callExtras     map[int]json.RawMessage
 }
 
 func (r *chatReply) add(chunk sdk.ChatCompletionChunk) error {
@@ -74,21 +72,35 @@ func (r *chatReply) add(chunk sdk.ChatCompletionChunk) error {
 
 // addContent takes text, or the list of parts that Mistral's reasoning models send.
 func (r *chatReply) addContent(content gjson.Result) {
-	r.turn.Say(content.Str)
+	r.say(content.Str)
 	for _, part := range content.Array() {
 		for _, thought := range part.Get("thinking").Array() {
-			r.turn.Think(thought.Get("text").Str)
+			r.think("content", thought.Get("text").Str)
 		}
 		if part.IsObject() {
-			r.turn.Say(part.Get("text").Str)
+			r.say(part.Get("text").Str)
 		}
 	}
 }
 
+func (r *chatReply) say(text string) {
+	r.text = append(r.text, text...)
+	r.turn.Say(text)
+}
+
+func (r *chatReply) think(field, text string) {
+	if text != "" {
+		r.reasoning, r.reasoningField = append(r.reasoning, text...), field
+		r.turn.Think(text)
+	}
+}
+
 func (r *chatReply) addReasoning(delta gjson.Result) {
-	content := delta.Get("reasoning_content").Str
-	r.reasoning = append(r.reasoning, content...)
-	r.turn.Think(cmp.Or(content, delta.Get("reasoning").Str))
+	if content := delta.Get("reasoning_content").Str; content != "" { // some servers fill both fields
+		r.think("reasoning_content", content)
+	} else {
+		r.think("reasoning", delta.Get("reasoning").Str)
+	}
 	for _, piece := range delta.Get("reasoning_details").Array() {
 		if detail, ok := piece.Value().(map[string]any); ok {
 			r.addDetail(detail)
@@ -146,39 +158,29 @@ func isAnother(call llm.Call, piece sdk.ChatCompletionChunkChoiceDeltaToolCall) 
 	return piece.Function.Arguments != "" && gjson.Valid(call.Arguments)
 }
 
-func (r *chatReply) finish() (err error) {
-	replay := chatReplay{Fields: map[string]any{}, CallExtras: r.callExtras}
-	if len(r.reasoning) > 0 {
-		replay.Fields["reasoning_content"] = string(r.reasoning)
+// finish ends a stream, which done says was closed by its server's own mark.
+func (r *chatReply) finish(done bool) (err error) {
+	halfCall := func(call llm.Call) bool { return !gjson.Valid(call.Arguments) }
+	if r.turn.Ending == wire.Unfinished && done && !slices.ContainsFunc(r.turn.Calls, halfCall) { // a few servers give no finish_reason
+		r.turn.Ending = wire.Finished
 	}
+	replay := chatReplay{Fields: map[string]any{}, CallExtras: r.callExtras}
 	if len(r.details) > 0 {
 		replay.Fields["reasoning_details"] = r.details
+	}
+	switch {
+	case r.reasoningField == "content":
+		part := func(text []byte) map[string]any { return map[string]any{"type": "text", "text": string(text)} }
+		parts := []any{map[string]any{"type": "thinking", "thinking": []any{part(r.reasoning)}}}
+		if len(r.text) > 0 {
+			parts = append(parts, part(r.text))
+		}
+		replay.Fields["content"] = parts
+	case r.reasoningField == "reasoning_content", r.reasoningField == "reasoning" && len(r.details) == 0:
+		replay.Fields[r.reasoningField] = string(r.reasoning)
 	}
 	if len(replay.Fields)+len(replay.CallExtras) > 0 {
 		r.turn.Replay, err = json.Marshal(replay)
 	}
 	return err
-}
-
-// wholeAsStream turns the reply of a server that cannot stream, such as GPT4All,
-// into a stream of one chunk.
-func wholeAsStream(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	response, err := next(request)
-	if err != nil || !strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
-		return response, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
-	if err != nil {
-		return nil, err
-	}
-	if gjson.ValidBytes(body) {
-		if message := gjson.GetBytes(body, "choices.0.message"); message.Exists() {
-			body, _ = sjson.SetRawBytes(body, "choices.0.delta", []byte(message.Raw)) // the path is fixed and valid
-		}
-		body = []byte("data: " + gjson.GetBytes(body, "@ugly").Raw + "\n\n")
-	}
-	whole := *response
-	whole.Body = io.NopCloser(bytes.NewReader(body))
-	return &whole, nil
 }

@@ -49,6 +49,10 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire
 			turn.Say(event.Get("delta").Str)
 		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 			turn.Think(event.Get("delta").Str)
+		case "response.reasoning_summary_part.added":
+			if event.Get("summary_index").Int() > 0 {
+				turn.Think("\n\n")
+			}
 		case "response.output_item.done":
 			item := event.Get("item")
 			items = append(items, json.RawMessage(item.Raw))

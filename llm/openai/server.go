@@ -16,7 +16,10 @@ import (
 	"yoke/llm/wire"
 )
 
-const maxBody = 32 << 20
+const (
+	maxBody            = 32 << 20
+	leastOllamaContext = 4096
+)
 
 // server is what both protocols share: the listing of models and their traits.
 type server struct{ wire.Endpoint }
@@ -69,7 +72,8 @@ func (s server) Describe(ctx context.Context, traits *wire.Traits) error {
 		return wire.Optional(err)
 	}
 	var entry gjson.Result
-	if i := slices.IndexFunc(entries, func(e gjson.Result) bool { return e.Get("id").Str == s.Model }); i >= 0 {
+	isModel := func(e gjson.Result) bool { return e.Get("id").Str == s.Model || e.Get("id").Str == s.Model+":latest" }
+	if i := slices.IndexFunc(entries, isModel); i >= 0 {
 		entry = entries[i]
 	} else if len(entries) == 1 { // a server with one model answers to any name
 		entry = entries[0]
@@ -87,6 +91,16 @@ func (s server) Describe(ctx context.Context, traits *wire.Traits) error {
 		for _, model := range list.Get("models").Array() {
 			if model.Get("key").Str == s.Model {
 				readLMStudioModel(model, traits)
+			}
+		}
+		return wire.Optional(err)
+	case owner == "library" && !traits.Hosted:
+		// This is Ollama, which through these routes keeps its own window and drops what overflows.
+		traits.Context = leastOllamaContext
+		loaded, err := s.get(ctx, root+"/api/ps")
+		for _, model := range loaded.Get("models").Array() {
+			if model.Get("name").Str == entry.Get("id").Str {
+				readSize(model.Get("context_length"), &traits.Context)
 			}
 		}
 		return wire.Optional(err)

@@ -52,14 +52,15 @@ func (f *Fault) kind() llm.Kind {
 	}
 	switch {
 	case status == http.StatusPaymentRequired,
-		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credit", "billing_error", "billing_hard_limit"):
+		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credit", "billing_error", "billing_hard_limit", "exceeded_current_quota", "used all available credits"):
 		return llm.NoCredit
-	case status == http.StatusUnauthorized, says("api key not valid", "invalid_api_key", "incorrect api key", "invalid api key", "authentication_error"):
+	case status == http.StatusUnauthorized, says("api key not valid", "api key expired", "invalid_api_key", "incorrect api key", "invalid api key", "authentication_error"):
 		return llm.BadKey
 	case status == http.StatusTooManyRequests:
 		return llm.Busy
 	case status == http.StatusRequestEntityTooLarge,
-		says("context length", "context_length", "context size", "context window", "prompt is too long", "prompt too long", "input is too long", "maximum number of tokens allowed"):
+		says("context length", "context_length", "context size", "context window", "prompt is too long", "prompt too long", "input is too long", "maximum number of tokens allowed",
+			"maximum prompt length", "exceeded model token limit", "reduce the length of the messages"):
 		return llm.Overflow
 	case says("not support tools", "support tool use", "enable-auto-tool-choice", "--jinja", "tools are not supported", "tool calling is not supported"):
 		return llm.NoTools
@@ -98,7 +99,7 @@ func (e Endpoint) Explain(err error) *llm.Error {
 	case isRequest:
 		return e.unreachable(request.Err)
 	}
-	return failure(llm.Rejected, "%s sent a reply that could not be read (%s). Check that the provider and the base URL belong together.", e.server(), e.quote(err))
+	return failure(llm.Rejected, "%s sent a reply that could not be read (%s). Check that the provider and the base URL belong together.", e.server(), e.Quote(err))
 }
 
 func isStall(err error) bool {
@@ -124,11 +125,11 @@ func (e Endpoint) unreachable(cause error) *llm.Error {
 	} else if e.Local {
 		advice = "Start the model server, or correct the base URL."
 	}
-	return failure(llm.Unreachable, "Cannot reach %s (%s). %s", e.server(), e.quote(cause), advice)
+	return failure(llm.Unreachable, "Cannot reach %s (%s). %s", e.server(), e.Quote(cause), advice)
 }
 
 func (e Endpoint) explainFault(fault *Fault) *llm.Error {
-	kind, said := fault.kind(), e.quote(fault)
+	kind, said := fault.kind(), e.Quote(fault)
 	if fault.Status != 0 {
 		said = fmt.Sprintf("HTTP %d: %s", fault.Status, said)
 	}
@@ -153,7 +154,11 @@ func (e Endpoint) explainFault(fault *Fault) *llm.Error {
 	case llm.Unreachable:
 		return failure(kind, "There is no model API at %s (%s). Check the base URL and the provider.", e.BaseURL, said)
 	case llm.Busy:
-		return failure(kind, "%s is busy or failing (%s). Try again later, or choose another model.", e.server(), said)
+		when := "later"
+		if fault.RetryAfter > longestBackoff {
+			when = "in " + fault.RetryAfter.Round(time.Second).String()
+		}
+		return failure(kind, "%s is busy or failing (%s). Try again %s, or choose another model.", e.server(), said, when)
 	}
 	if fault.Status == 0 {
 		return failure(kind, "%s reported an error in place of a reply (%s). Try again, or choose another model.", e.server(), said)
@@ -163,17 +168,21 @@ func (e Endpoint) explainFault(fault *Fault) *llm.Error {
 
 // KeyAdvice says how to give this endpoint a key.
 func (e Endpoint) KeyAdvice() string {
-	if e.KeyEnv == "" {
-		return fmt.Sprintf("Store one with `yoke providers key %s`.", e.Provider)
+	command := "yoke providers key " + e.Provider
+	if e.Moved {
+		command += " --base-url " + e.BaseURL
 	}
-	return fmt.Sprintf("Set %s, or store one with `yoke providers key %s`.", e.KeyEnv, e.Provider)
+	if e.KeyEnv == "" {
+		return fmt.Sprintf("Store one with `%s`.", command)
+	}
+	return fmt.Sprintf("Set %s, or store one with `%s`.", e.KeyEnv, command)
 }
 
 func (e Endpoint) server() string { return e.Provider + " at " + e.BaseURL }
 
-// quote makes a server's words safe to show: short, on one line, and with no
+// Quote makes a server's words safe to show: short, on one line, and with no
 // credential that it echoed.
-func (e Endpoint) quote(err error) string {
+func (e Endpoint) Quote(err error) string {
 	const longest, shortestSecret = 300, 8
 	text := err.Error()
 	secrets := []string{e.Key}

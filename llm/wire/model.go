@@ -19,6 +19,8 @@ const (
 	LookupTimeout = 20 * time.Second
 	// replyTimeout ends a stream that is kept alive but never finishes.
 	replyTimeout = time.Hour
+	// describeEvery is how soon Info notices that a person's own server was given another model.
+	describeEvery = 30 * time.Second
 
 	busyRetries    = 4
 	cutRetries     = 2
@@ -39,11 +41,19 @@ type Model struct {
 	Assumed   Traits // what holds unless the server says otherwise
 	Overrides Overrides
 
-	described atomic.Pointer[Traits]
+	described atomic.Pointer[description]
+}
+
+type description struct {
+	Traits
+	at time.Time
 }
 
 // Info implements llm.Model.
 func (m *Model) Info(ctx context.Context) (llm.Info, error) {
+	if known := m.described.Load(); known != nil && !known.Hosted && time.Since(known.at) > describeEvery {
+		m.described.Store(nil)
+	}
 	traits, err := m.traits(ctx)
 	if err != nil {
 		return llm.Info{}, m.explain(ctx, err)
@@ -57,7 +67,7 @@ func (m *Model) Info(ctx context.Context) (llm.Info, error) {
 
 func (m *Model) traits(ctx context.Context) (Traits, error) {
 	if known := m.described.Load(); known != nil {
-		return *known, nil
+		return known.Traits, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, LookupTimeout)
 	defer cancel()
@@ -69,7 +79,7 @@ func (m *Model) traits(ctx context.Context) (Traits, error) {
 	traits.Tools = *cmp.Or(m.Overrides.Tools, &traits.Tools)
 	traits.Vision = *cmp.Or(m.Overrides.Vision, &traits.Vision)
 	traits.Think = m.Overrides.Thinking
-	m.described.Store(&traits)
+	m.described.Store(&description{traits, time.Now()})
 	return traits, nil
 }
 
@@ -167,7 +177,7 @@ func (m *Model) backoff(err error, retries int) (time.Duration, bool) {
 func (m *Model) retryNotice(err error, wait time.Duration) string {
 	cause := "the reply was cut"
 	if fault, ok := errors.AsType[*Fault](err); ok {
-		cause = m.Endpoint.quote(fault)
+		cause = m.Endpoint.Quote(fault)
 		if fault.Status != 0 {
 			cause = fmt.Sprintf("HTTP %d, %s", fault.Status, cause)
 		}

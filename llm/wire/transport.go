@@ -95,7 +95,7 @@ func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode >= http.StatusBadRequest {
 		defer body.Close()
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody)) // the status is the news; the text is a bonus
-		return nil, &Fault{Status: response.StatusCode, Body: string(text), RetryAfter: retryAfter(response.Header)}
+		return nil, &Fault{Status: response.StatusCode, Body: string(text), RetryAfter: cmp.Or(retryAfter(response.Header), retryDelay(text))}
 	}
 	return response, nil
 }
@@ -153,6 +153,12 @@ func retryAfter(header http.Header) time.Duration {
 		return max(0, time.Until(date))
 	}
 	return 0
+}
+
+// retryDelay reads the wait from the body, where Google puts it.
+func retryDelay(body []byte) time.Duration {
+	wait, _ := time.ParseDuration(gjson.GetBytes(body, "error.details.#.retryDelay|0").Str) // most bodies have none
+	return max(0, wait)
 }
 
 // watchedBody ends its request when no bytes arrive for too long.

@@ -30,6 +30,7 @@ type Endpoint struct {
 	KeyHeader       string            // empty for a bearer token
 	KeyEnv          string            // named in advice
 	Local           bool
+	Moved           bool // BaseURL is not the provider's usual address
 	// Stall is the longest silence to bear. Zero suits it to the server.
 	Stall time.Duration
 }
@@ -42,6 +43,9 @@ type Traits struct {
 	Think *bool
 	// Efforts are the named levels of reasoning that the model takes, least first.
 	Efforts []string
+	// Controls are the protocol's other words for turning reasoning on and off
+	// that the model takes. They are empty when unknown.
+	Controls []string
 	// Hosted is set when a local server only relays to a cloud.
 	Hosted bool
 	Price  *Price
