@@ -12,6 +12,7 @@ type Trail struct {
 	Public  bool   `json:"public,omitempty"`  // the tab has no cookies
 	Wrote   bool   `json:"wrote,omitempty"`   // a request that may change something was sent
 	Unknown bool   `json:"unknown,omitempty"` // and got no answer
+	Status  int    `json:"status,omitempty"`  // or got this HTTP error
 	Changed bool   `json:"changed,omitempty"` // the view differs
 	Dialog  bool   `json:"dialog,omitempty"`  // a dialog now blocks the page
 	Fetched bool   `json:"fetched,omitempty"` // it downloaded a file
