@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"yoke/agent/event"
 	"yoke/agent/gate"
 	"yoke/cdp"
 	"yoke/internal/port"
@@ -31,6 +32,7 @@ type Result struct {
 	Wrote    bool   // a request that may change something was sent
 	Secret   bool   // the call was aimed at a secret field, so its arguments must not be kept
 	Page     cdp.Page
+	Trail    *event.Trail // for an action of the agent's, what a workflow needs to do it again
 }
 
 // String is the result as a model reads it.
@@ -241,12 +243,14 @@ func (c *call) describe(ctx context.Context) ([]cdp.Control, error) {
 }
 
 func (c *call) perform(ctx context.Context, guard cdp.Guard) error {
+	c.beginTrail(ctx)
 	outcome, err := c.on.Do(ctx, guard, func(ctx context.Context, a *cdp.Action) error { return c.act(ctx, a, c) })
 	c.result.Wrote, c.result.Departed = outcome.Wrote, outcome.Navigated
 	if len(outcome.Unanswered) > 0 || outcome.Wrote && err != nil && outcome.Refused == nil {
 		c.session.options.Gate.OutcomeUnknown()
 		c.say("A request was sent and has had no answer, so it may or may not have taken effect. Check before sending it again.")
 	}
+	c.endTrail(outcome)
 	c.notes = append(c.notes, outcome.Notes...)
 	c.tell(ctx, outcome)
 	if outcome.Closed {
@@ -299,6 +303,7 @@ func (c *call) report(ctx context.Context, failure error) error {
 		}
 	}
 	c.result.Page, c.result.Departed = page, c.result.Departed || sight.Departed
+	c.noteChange(page, sight)
 	c.result.Text = strings.TrimSpace(strings.Join(append(c.notes, sight.Text), "\n"))
 	if c.result.Text == "" && failure == nil && err == nil {
 		c.result.Text = "Done. Nothing new is in view."

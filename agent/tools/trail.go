@@ -27,10 +27,16 @@ func (c *call) endTrail(outcome cdp.Outcome) {
 	if trail == nil {
 		return
 	}
-	trail.To, trail.Wrote, trail.Status = c.on.Page().URL, outcome.Wrote, outcome.Rejected
+	trail.To, trail.Wrote, trail.Status = c.on.Page().URL, outcome.Wrote, 0
 	trail.Unknown, trail.Dialog, trail.Fetched = len(outcome.Unanswered) > 0, outcome.Dialog != nil, len(outcome.Downloads) > 0
 	if len(outcome.Opened) > 0 {
 		trail.Opened = outcome.Opened[0].Page().Tab
+	}
+}
+
+func (c *call) noteChange(page cdp.Page, sight cdp.Sight) {
+	if trail := c.result.Trail; trail != nil {
+		trail.To, trail.Changed = page.URL, sight.Text != ""
 	}
 }
 
