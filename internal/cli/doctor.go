@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
+	"yoke/agent/salvage"
 	"yoke/internal/safetext"
 	"yoke/launcher"
 	"yoke/llm"
@@ -136,13 +138,11 @@ func (d *doctor) checkModel(ctx context.Context) (_ string, err error) {
 }
 
 func (d *doctor) checkToolCall(ctx context.Context) (string, error) {
+	schema := json.RawMessage(`{"type":"object","properties":{"ref":{"type":"integer"}},"required":["ref"]}`)
 	began := time.Now()
 	reply, err := d.chat.Chat(ctx, llm.Request{
-		System: "You operate a web browser by calling tools.",
-		Tools: []llm.Tool{{
-			Name: "click", Description: "Click the element with this ref.",
-			Schema: json.RawMessage(`{"type":"object","properties":{"ref":{"type":"integer"}},"required":["ref"]}`),
-		}},
+		System:    "You operate a web browser by calling tools.",
+		Tools:     []llm.Tool{{Name: "click", Description: "Click the element with this ref.", Schema: schema}},
 		Messages:  []llm.Message{{Role: llm.User, Text: "The page shows:\n[3] link \"Home\"\n[7] button \"Save\"\n\nClick Save."}},
 		MaxTokens: 2048,
 	}, nil)
@@ -150,12 +150,16 @@ func (d *doctor) checkToolCall(ctx context.Context) (string, error) {
 		return "", err
 	}
 	const advice = "choose an abler model (`yoke models`), or turn on tool calls in its server"
-	if len(reply.Message.Calls) == 0 {
+	calls := reply.Message.Calls
+	if len(calls) == 0 { // a run mends the same slips
+		_, calls = salvage.Calls(reply.Message.Text, func(name string) bool { return name == "click" })
+	}
+	if len(calls) == 0 {
 		return "", fmt.Errorf("asked to click, the model only wrote %q; %s", safetext.Clip(reply.Message.Text, 100), advice)
 	}
-	call := reply.Message.Calls[0]
-	var arguments struct{ Ref json.Number }
-	if json.Unmarshal([]byte(call.Arguments), &arguments) != nil || call.Name != "click" || arguments.Ref != "7" {
+	call := calls[0]
+	arguments, err := salvage.Arguments(call.Arguments, schema)
+	if err != nil || salvage.Name(call.Name) != "click" || gjson.GetBytes(arguments, "ref").Int() != 7 {
 		return "", fmt.Errorf("asked to click [7], the model called %s; %s", safetext.Clip(call.Name+call.Arguments, 100), advice)
 	}
 	return fmt.Sprintf("the model clicked the right button in %s", time.Since(began).Round(100*time.Millisecond)), nil

@@ -159,7 +159,7 @@ func (l *Library) completeLocally(ctx context.Context, model string) (llm.Choice
 		if best, ok := l.best(ctx, found); ok {
 			return best, nil
 		}
-		return llm.Choice{}, noModel()
+		return llm.Choice{}, l.noLocalModel()
 	}
 	for _, offer := range found {
 		if offer.Local && (strings.EqualFold(offer.Model, model) || strings.EqualFold(offer.Model, model+":latest")) {
@@ -167,6 +167,18 @@ func (l *Library) completeLocally(ctx context.Context, model string) (llm.Choice
 		}
 	}
 	return llm.Choice{}, &llm.Error{Kind: llm.UnknownModel, Message: fmt.Sprintf("No local server has the model %q. Give its --provider, or see `yoke models`.", model)}
+}
+
+// noLocalModel names a provider whose key is set, which the person may have meant.
+func (l *Library) noLocalModel() *llm.Error {
+	failure := noModel()
+	for _, source := range l.Sources() {
+		if source.HasKey && source.BaseURL != "" && !source.Local {
+			failure.Message += fmt.Sprintf(" A key for %s is set: --provider %s uses it, and sends it the pages that the agent sees.", source.Name, source.ID)
+			break
+		}
+	}
+	return failure
 }
 
 // best picks the first local model that calls tools, or else the first that chats.

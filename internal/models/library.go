@@ -18,6 +18,7 @@ import (
 	"yoke/llm"
 	"yoke/llm/catalog"
 	"yoke/llm/keys"
+	"yoke/llm/wire"
 )
 
 const (
@@ -117,7 +118,16 @@ func (l *Library) ForJob(job llm.Job) (llm.Model, error) {
 	if choice.Provider == "" {
 		return nil, fmt.Errorf("roles.%s in the settings needs a provider", job)
 	}
-	return l.Open(choice)
+	model, err := l.build(choice, true)
+	if err != nil {
+		return nil, err
+	}
+	// The overrides describe the default model. Kept for that same model, they spare Ollama a reload.
+	if choice != l.Current() {
+		model.Overrides = wire.Overrides{Thinking: model.Overrides.Thinking}
+	}
+	model.Assumed.Vision = model.Assumed.Vision || job == llm.Seeing
+	return model, nil
 }
 
 // Use implements llm.Chooser.

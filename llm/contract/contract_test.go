@@ -136,6 +136,40 @@ func TestTakesOverAnotherModelsConversation(t *testing.T) {
 	})
 }
 
+func TestListsModelsAndReadsTheirTraits(t *testing.T) {
+	forEach(t, func(t *testing.T, d dialect) {
+		server := d.serve(t, nil)
+		server.Assumed = wire.Traits{}
+		ids, err := server.Adapter.Models(t.Context())
+		if d.lookups == nil {
+			if !wire.IsMissing(err) {
+				t.Errorf("with no listing, error = %v", err)
+			}
+			return
+		}
+		if err != nil || !slices.Equal(ids, []string{"m"}) {
+			t.Errorf("models = %q, %v", ids, err)
+		}
+		if info, err := server.Info(t.Context()); err != nil || info.Context != 12000 || !info.Vision || !info.Thinking {
+			t.Errorf("info = %+v, %v", info, err)
+		}
+	})
+}
+
+func TestTurnsReasoningOnAndOff(t *testing.T) {
+	forEach(t, func(t *testing.T, d dialect) {
+		for on, want := range map[bool]string{true: d.thinkOn, false: d.thinkOff} {
+			server := d.serve(t, func(e *wire.Endpoint) { e.Local = true }, d.stream(d.sample...))
+			server.Overrides.Thinking = &on
+			if d.name != "chat" && d.name != "ollama" {
+				server.Assumed.Efforts = []string{"low", "max"}
+			}
+			chat(t, server, task(), nil)
+			wantJSON(t, server.seen()[0].body, d.think, want)
+		}
+	})
+}
+
 func TestAsksForAFormat(t *testing.T) {
 	forEach(t, func(t *testing.T, d dialect) {
 		server := d.serve(t, nil, d.stream(d.sample...))

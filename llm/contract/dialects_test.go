@@ -27,6 +27,8 @@ type dialect struct {
 	keyHeader   string
 	contentType string
 	frame       func(event string) string
+	// lookups are the other routes. They list the model m, which sees, thinks and holds 12,000 tokens.
+	lookups map[string]string
 
 	sample   []string
 	midCall  int      // how many of sample's events stop in the middle of the calls
@@ -40,6 +42,8 @@ type dialect struct {
 
 	// Paths in a request. cache is empty where the server caches unasked.
 	system, schema, image, call, result, limit, format, cache string
+
+	think, thinkOn, thinkOff string // a path in a request, and what it holds for each choice
 }
 
 func dialects() []dialect {
@@ -50,6 +54,7 @@ func dialects() []dialect {
 	bedrock := anthropicDialect()
 	bedrock.name, bedrock.route, bedrock.keyHeader = "bedrock", "/model/m/invoke-with-response-stream", "Authorization"
 	bedrock.contentType, bedrock.frame = "application/vnd.amazon.eventstream", awsFrame
+	bedrock.lookups, bedrock.thinkOff = nil, `[{"effort":"low"}]`
 	bedrock.adapter = func(e wire.Endpoint) (wire.Adapter, error) { return anthropic.NewBedrock(e), nil }
 
 	return []dialect{ollamaDialect(), chatDialect(), responsesDialect(), azure, anthropicDialect(), bedrock, geminiDialect()}
@@ -99,8 +104,17 @@ func ollamaDialect() dialect {
 		system: "messages.0.content", schema: "tools.0.function.parameters", image: "messages.4.images.0",
 		call: "messages.2.tool_calls.1.function.name", result: "messages.4.content",
 		limit: "options.num_predict", format: "format", cache: "keep_alive",
+		think: "think", thinkOn: "true", thinkOff: "false",
+		lookups: map[string]string{
+			"/api/tags": `{"models":[{"name":"m"},{"name":"e","capabilities":["embedding"]}]}`,
+			"/api/show": `{"capabilities":["completion","tools","vision","thinking"],"parameters":"stop   \"x\"\nnum_ctx    12000",
+				"model_info":{"general.architecture":"a","a.context_length":131072}}`,
+		},
 	}
 }
+
+const openAIListing = `{"data":[{"id":"text-embedding-3"},
+	{"id":"m","context_length":12000,"architecture":{"input_modalities":["image"]},"supported_parameters":["tools","reasoning"]}]}`
 
 func chatDialect() dialect {
 	delta := func(fields string) string {
@@ -133,6 +147,8 @@ func chatDialect() dialect {
 		system: "messages.0.content", schema: "tools.0.function.parameters", image: "messages.5.content.1.image_url.url",
 		call: "messages.2.tool_calls.1.function.name", result: "messages.4.content",
 		limit: "max_tokens", format: "response_format.json_schema.schema",
+		think: "chat_template_kwargs.enable_thinking", thinkOn: "true", thinkOff: "false",
+		lookups: map[string]string{"/models": openAIListing},
 	}
 }
 
@@ -164,6 +180,8 @@ func responsesDialect() dialect {
 		system: "instructions", schema: "tools.0.parameters", image: "input.7.content.1.image_url",
 		call: "input.4.name", result: "input.6.output",
 		limit: "max_output_tokens", format: "text.format.schema", cache: "prompt_cache_key",
+		think: "reasoning", thinkOn: `{"effort":"medium","summary":"auto"}`, thinkOff: `{"effort":"low"}`,
+		lookups: map[string]string{"/models": openAIListing},
 	}
 }
 
@@ -203,6 +221,12 @@ func anthropicDialect() dialect {
 		call: "messages.1.content.3.name", result: "messages.2.content.1.content.0.text",
 		limit: "max_tokens", format: "output_config.format.schema", cache: "messages.2.content.1.cache_control",
 		closesObjects: true,
+		think:         "[thinking,output_config]", thinkOn: `[{"type":"adaptive","display":"summarized"}]`, thinkOff: `[{"type":"disabled"}]`,
+		lookups: map[string]string{
+			"/v1/models": `{"data":[{"id":"m"}],"has_more":false}`,
+			"/v1/models/m": `{"id":"m","max_input_tokens":12000,"capabilities":{"image_input":{"supported":true},
+				"thinking":{"supported":true,"types":{"adaptive":{"supported":true},"disabled":{"supported":true},"enabled":{"supported":false}}}}}`,
+		},
 	}
 }
 
@@ -232,5 +256,10 @@ func geminiDialect() dialect {
 		system: "systemInstruction.parts.0.text", schema: "tools.0.functionDeclarations.0.parametersJsonSchema", image: "contents.3.parts.1.inlineData.data",
 		call: "contents.1.parts.5.functionCall.name", result: "contents.2.parts.1.functionResponse.response.output",
 		limit: "generationConfig.maxOutputTokens", format: "generationConfig.responseJsonSchema",
+		think: "generationConfig.thinkingConfig", thinkOn: `{"includeThoughts":true}`, thinkOff: `{"thinkingLevel":"LOW"}`,
+		lookups: map[string]string{
+			"/v1beta/models":   `{"models":[{"name":"models/m","supportedGenerationMethods":["generateContent"]},{"name":"models/e","supportedGenerationMethods":["embedContent"]}]}`,
+			"/v1beta/models/m": `{"name":"models/gemini-m","inputTokenLimit":12000,"thinking":true}`,
+		},
 	}
 }

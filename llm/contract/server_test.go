@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 
@@ -32,10 +33,11 @@ func (d dialect) serve(t *testing.T, adjust func(*wire.Endpoint), replies ...htt
 	f := new(fake)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		switch r.URL.Path {
-		case "/api/show":
-			io.WriteString(w, `{"capabilities":["completion","tools","vision","thinking"]}`)
-		case d.route:
+		switch lookup := d.lookups[strings.TrimPrefix(r.URL.Path, d.base)]; {
+		case lookup != "":
+			w.Header().Set("Content-Type", "application/json")
+			io.WriteString(w, lookup)
+		case r.URL.Path == d.route:
 			f.mu.Lock()
 			reply := replies[min(len(f.requests), len(replies)-1)]
 			f.requests = append(f.requests, received{r.Header, gjson.ParseBytes(body)})

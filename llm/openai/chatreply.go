@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -176,6 +177,8 @@ func (r *chatReply) finish(done bool) (err error) {
 			parts = append(parts, part(r.text))
 		}
 		replay.Fields["content"] = parts
+	case bytes.HasPrefix(bytes.TrimSpace(r.text), []byte("<think>")):
+		replay.Fields["content"] = string(r.text)
 	case r.reasoningField == "reasoning_content", r.reasoningField == "reasoning" && len(r.details) == 0:
 		replay.Fields[r.reasoningField] = string(r.reasoning)
 	}

@@ -1,6 +1,9 @@
 package openai
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -50,6 +53,10 @@ func TestReadsTraitsFromEachServer(t *testing.T) {
 			"/v1/models":     `{"data":[{"id":"m","owned_by":"organization_owner"}]}`,
 			"/api/v1/models": `{"models":[{"key":"m","max_context_length":131072,"loaded_instances":[{"config":{"context_length":3000}}],"capabilities":{"vision":true}}]}`,
 		}, llm.Info{Context: 3000, Tools: true, Vision: true}},
+		"Ollama": {map[string]string{
+			"/v1/models": `{"data":[{"id":"other"},{"id":"m:latest","owned_by":"library"}]}`,
+			"/api/ps":    `{"models":[{"name":"m:latest","context_length":32768}]}`,
+		}, llm.Info{Context: 32768, Tools: true}},
 		"OpenRouter": {map[string]string{
 			"/v1/models": `{"data":[{"id":"m","context_length":9000,"architecture":{"input_modalities":["text","image"]},"supported_parameters":["reasoning"],"pricing":{"prompt":"0.000001","completion":"0.000002"}}]}`,
 		}, llm.Info{Context: 9000, Vision: true, Thinking: true, Priced: true}},
@@ -102,6 +109,60 @@ func TestReplaysSignedReasoning(t *testing.T) {
 	if sent.Get("reasoning_details").Raw != `[{"index":0,"signature":"s","text":"ab","type":"reasoning.text"}]` ||
 		sent.Get("tool_calls.0.extra_content.google.thought_signature").Str != "g" {
 		t.Errorf("sent %s", sent)
+	}
+}
+
+func TestReplaysReasoningWhereItCame(t *testing.T) {
+	for _, c := range []struct{ delta, field, want string }{
+		{`{"reasoning":"a","content":"b"}`, "reasoning", `"a"`},
+		{`{"content":"<think>a</think> b"}`, "content", `"<think>a</think> b"`},
+		{`{"content":[{"type":"thinking","thinking":[{"type":"text","text":"a"}]},{"type":"text","text":"b"}]}`,
+			"content", `[{"type":"thinking","thinking":[{"type":"text","text":"a"}]},{"type":"text","text":"b"}]`},
+	} {
+		model, lastBody := serve(t, streamOf(c.delta))
+		reply, err := model.Chat(t.Context(), llm.Request{}, nil)
+		if lastBody(); err != nil || reply.Message.Thinking != "a" || reply.Message.Text != "b" {
+			t.Fatal(reply, err)
+		}
+		if _, err := model.Chat(t.Context(), llm.Request{Messages: []llm.Message{reply.Message}}, nil); err != nil {
+			t.Fatal(err)
+		}
+		if sent := gjson.Get(lastBody(), "messages.0"); !reflect.DeepEqual(sent.Get(c.field).Value(), gjson.Parse(c.want).Value()) {
+			t.Errorf("%s went back as %s", c.delta, sent)
+		}
+	}
+}
+
+func TestFitsAnotherModelsTurnsToTheProvider(t *testing.T) {
+	request := llm.Request{Messages: []llm.Message{
+		{Role: llm.Assistant, Calls: []llm.Call{{ID: "a", Name: "read", Arguments: "{}"}}},
+		{Role: llm.ToolResult, CallID: "a", Text: "text"},
+		{Role: llm.User, Text: "more"},
+	}}
+	for _, c := range []struct{ provider, path, want string }{
+		{"mistral", "#.role", `["assistant","tool","assistant","user"]`},
+		{"deepseek", "#.reasoning_content", `[" "]`},
+		{"groq", "#.reasoning_content", `[]`},
+		{"groq", "#.role", `["assistant","tool","user"]`},
+	} {
+		messages, err := NewChat(wire.Endpoint{Provider: c.provider}).messages(request)
+		sent, _ := json.Marshal(messages)
+		if err != nil || gjson.GetBytes(sent, c.path).Raw != c.want {
+			t.Errorf("%s was sent %s, %v", c.provider, sent, err)
+		}
+	}
+}
+
+func TestAStreamWithNoFinishReason(t *testing.T) {
+	for arguments, whole := range map[string]bool{`{}`: true, `{"ref":`: false} {
+		event := fmt.Sprintf(`{"choices":[{"delta":{"tool_calls":[{"function":{"name":"read","arguments":%q}}]}}]}`, arguments)
+		model, _ := serve(t, map[string]string{"/v1/chat/completions": "data: " + event + "\n\ndata: [DONE]\n\n"})
+		ctx, stop := context.WithCancel(t.Context())
+		reply, err := model.Chat(ctx, llm.Request{}, func(llm.Delta) { stop() }) // the one delta is a retry's notice
+		stop()
+		if (err == nil) != whole || (len(reply.Message.Calls) == 1) != whole {
+			t.Errorf("%s gave %+v, %v", arguments, reply.Message.Calls, err)
+		}
 	}
 }
 

@@ -125,6 +125,7 @@ func (m *Model) attempt(ctx context.Context, request llm.Request, stream func(ll
 	}
 	turn := Turn{stream: stream}
 	err = m.Adapter.Stream(ctx, request, traits, &turn)
+	turn.release()
 	reply := llm.Reply{
 		Message: llm.Message{Role: llm.Assistant, Text: string(turn.text), Thinking: string(turn.thinking)},
 		Usage:   turn.priced(traits.Price),

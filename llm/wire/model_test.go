@@ -72,6 +72,23 @@ func TestInfoIsOverriddenAndReadAgainAfterAFailure(t *testing.T) {
 	}
 }
 
+func TestInfoNoticesASwappedModel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		model := &Model{Adapter: &failing{}}
+		before, _ := model.Info(t.Context())
+		time.Sleep(describeEvery + time.Second)
+		if after, _ := model.Info(t.Context()); before.Context != 1000 || after.Context != 2000 {
+			t.Errorf("the window went from %d to %d", before.Context, after.Context)
+		}
+	})
+}
+
+func TestGooglesRetryDelay(t *testing.T) {
+	if got := retryDelay([]byte(`{"error":{"details":[{"violations":[]},{"retryDelay":"34.5s"}]}}`)); got != 34500*time.Millisecond {
+		t.Errorf("wait = %s", got)
+	}
+}
+
 func TestSortsWhatProvidersSay(t *testing.T) {
 	for _, c := range []struct {
 		status int

@@ -60,45 +60,6 @@ func (t Traits) ThinkingOff() bool { return t.Think != nil && !*t.Think }
 // Price is US dollars for a million tokens.
 type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
 
-// Ending is how a reply ended.
-type Ending int
-
-// A stream that stops while Unfinished was cut.
-const (
-	Unfinished Ending = iota
-	Finished
-	AtLimit
-	Filtered
-)
-
-// Turn collects one reply.
-type Turn struct {
-	Calls        []llm.Call
-	Replay       json.RawMessage // what must go back with this turn, if anything
-	Usage        llm.Usage
-	CacheWritten int // tokens of Usage.Input that were written to the cache
-	Ending       Ending
-
-	text, thinking []byte
-	stream         func(llm.Delta)
-}
-
-// Say adds to the reply's text.
-func (t *Turn) Say(text string) {
-	if text != "" {
-		t.text = append(t.text, text...)
-		t.stream(llm.Delta{Text: text})
-	}
-}
-
-// Think adds to the reply's reasoning.
-func (t *Turn) Think(text string) {
-	if text != "" {
-		t.thinking = append(t.thinking, text...)
-		t.stream(llm.Delta{Thinking: text})
-	}
-}
-
 // Replay returns what an adapter stored with one of its own turns, or nil.
 func Replay(message llm.Message) json.RawMessage {
 	if message.Payload == nil {
