@@ -34,6 +34,8 @@ type Options struct {
 	Skills     *skills.Library
 	// Resume starts in the tab that the last hand-typed command used, not the one in front.
 	Resume bool
+	// Background keeps to tabs of its own, behind the person's, and closes them at Close.
+	Background bool
 
 	// Signal hears what the person does in a driven tab, and must not block. Without
 	// it, a take-over lasts until the person presses Resume in the page.
@@ -73,6 +75,7 @@ func (s *Session) Close() {
 	}
 	s.mu.Unlock()
 	if b != nil {
+		s.closeOwnTabs(b)
 		b.Close()
 	}
 }
@@ -261,7 +264,7 @@ func isBlank(address string) bool {
 // Raise brings the current tab and its window to the front.
 func (s *Session) Raise(ctx context.Context) error {
 	tab, err := s.currentTab(ctx)
-	if err != nil {
+	if err != nil || s.options.Background {
 		return err
 	}
 	return tab.Raise(ctx)
@@ -301,6 +304,9 @@ func (s *Session) currentTab(ctx context.Context) (*cdp.Tab, error) {
 }
 
 func (s *Session) firstTab(ctx context.Context, b *cdp.Browser) (*cdp.Tab, error) {
+	if s.options.Background {
+		return b.NewTab(ctx, false)
+	}
 	list, err := b.Tabs(ctx)
 	if err != nil {
 		return nil, err
@@ -341,7 +347,7 @@ func (s *Session) makeCurrent(tab *cdp.Tab) {
 	if previous != nil && previous != tab {
 		s.rest(previous, restAfter)
 	}
-	if b != nil && previous != tab && !tab.Public() {
+	if b != nil && previous != tab && !tab.Public() && !s.options.Background {
 		port.Send(b.Conn().Browser(), port.SetCurrent, port.TabParams{TargetID: tab.Target()})
 	}
 }
@@ -393,7 +399,9 @@ func (s *Session) tabByID(ctx context.Context, id string) (*cdp.Tab, error) {
 		return nil, err
 	}
 	for _, tab := range list.Tabs {
-		if tab.ID == id {
+		if tab.ID == id && s.options.Background {
+			return nil, usagef("%s is the person's tab; open its address in a tab of your own", id)
+		} else if tab.ID == id {
 			return b.Attach(ctx, tab)
 		}
 	}
