@@ -168,7 +168,7 @@ func (b *Browser) Attach(ctx context.Context, tab port.Tab) (*Tab, error) {
 		return nil, fmt.Errorf("attaching to tab %s: %w", tab.ID, err)
 	}
 	t = b.adopt(tab, attached.SessionID, public)
-	t.prepare(t.session)
+	t.update(func() { t.prepare(t.session) })
 	return t, nil
 }
 

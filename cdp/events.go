@@ -1,6 +1,8 @@
 package cdp
 
 import (
+	"errors"
+
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/fetch"
@@ -124,17 +126,31 @@ func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionCon
 	if unmarshal(created.AuxData, &about) != nil {
 		return
 	}
+	evaluate := func(source string, asConsole bool) {
+		port.Send(session, runtime.Evaluate, runtime.EvaluateParams{Expression: source, UniqueContextID: created.UniqueID, IncludeCommandLineAPI: &asConsole, Silent: new(true)})
+	}
 	if about.IsDefault {
-		port.Send(session, runtime.Evaluate, runtime.EvaluateParams{
-			Expression: lendListeners, UniqueContextID: created.UniqueID, IncludeCommandLineAPI: new(true), Silent: new(true),
+		t.update(func() {
+			if !isDone(t.listing[session.ID]) {
+				t.found[about.Frame] = true
+				evaluate(probeScript, false)
+				port.Send(session, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: about.Frame, WorldName: world().name})
+			}
 		})
+		evaluate(lendListeners, true)
 	}
 	if created.Name != world().name {
 		return
 	}
 	d := &document{frame: about.Frame, session: session, context: created.ID, unique: created.UniqueID, origin: created.Origin}
 	t.update(func() {
-		t.documents[d.frame] = d
+		if t.found[d.frame] {
+			delete(t.found, d.frame)
+			evaluate(world().source, false)
+		}
+		if t.documents[d.frame] = d; d.frame == t.mainFrame() && errors.Is(t.broken, ErrCrashed) {
+			t.broken = nil
+		}
 		if d.frame == t.mainFrame() && t.presence != Idle {
 			d.send("showOverlay", t.presence, t.browser.options.Driver)
 		}

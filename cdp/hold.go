@@ -235,8 +235,8 @@ func (t *Tab) adoptPopup(info *target.Info, session port.Session) bool {
 	popup.update(func() {
 		popup.hold.watchman, popup.hold.popup, popup.hold.scripted = w, true, scripted
 		popup.holdRequests(session)
+		popup.prepare(session)
 	})
-	popup.prepare(session)
 	port.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
 	t.update(func() { t.activity.popups = append(t.activity.popups, popup) })
 	return true

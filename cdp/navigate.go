@@ -62,23 +62,27 @@ func explainNetError(code string) string {
 // makeWay clears what would keep a page from being left: a crash, or a script that never ends.
 func (a *Action) makeWay(ctx context.Context) {
 	t := a.tab
-	var top *document
+	var answers bool
 	t.update(func() {
+		answers = t.broken == nil && t.dialog == nil
 		if errors.Is(t.broken, ErrCrashed) {
 			t.broken = nil
 		}
-		if t.dialog == nil {
-			top = t.documents[t.mainFrame()]
-		}
 	})
-	if top == nil {
+	if !answers {
 		return
 	}
-	ctx, done := t.watch(ctx, 4*startPatience, false)
-	defer done()
-	if errors.Is(run(ctx, top, "endAction"), ErrUnresponsive) {
+	// This also keeps the navigation from overtaking the session's set-up, which can crash the page.
+	ping := func() error {
+		ctx, done := t.watch(ctx, 6*startPatience, false)
+		defer done()
+		_, err := callTop[any](ctx, t, "endAction")
+		return err
+	}
+	if errors.Is(ping(), ErrUnresponsive) {
 		port.Send(t.session, page.StopLoading, cdp.Empty{})
 		port.Send(t.session, runtime.TerminateExecution, cdp.Empty{})
+		_ = ping() // If it is still stuck, the navigation says so.
 	}
 }
 

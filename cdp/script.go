@@ -36,6 +36,6 @@ var world = sync.OnceValue(func() worldScript {
 			body.Write(text)
 		}
 	}
-	source := "globalThis.yoke?.call || (() => {'use strict';" + body.String() + entry.String() + "})()"
+	source := "Object.hasOwn(globalThis, 'yoke') || (() => {'use strict';" + body.String() + entry.String() + "})()"
 	return worldScript{fmt.Sprintf("yoke-%08x", crc32.ChecksumIEEE([]byte(source))), source}
 })

@@ -49,6 +49,8 @@ type Tab struct {
 	children  map[target.SessionID]port.Session // cross-site frames and service workers
 	documents map[cdp.FrameID]*document
 	frameURLs map[cdp.FrameID]string
+	listing   map[target.SessionID]<-chan struct{} // closed once a session has listed the documents that it found
+	found     map[cdp.FrameID]bool                 // such documents, until they have their scripts
 	dialog    *port.Dialog
 	broken    error // ErrCrashed or ErrTabClosed
 	waiters   map[*waiter]struct{}
@@ -67,17 +69,20 @@ func newTab(b *Browser, tab port.Tab, session port.Session, public bool) *Tab {
 		page: Page{Tab: tab.ID, URL: tab.URL, Title: tab.Title}, dialog: tab.Dialog,
 		refOwners: map[int]*document{}, children: map[target.SessionID]port.Session{},
 		documents: map[cdp.FrameID]*document{}, frameURLs: map[cdp.FrameID]string{},
+		listing: map[target.SessionID]<-chan struct{}{}, found: map[cdp.FrameID]bool{},
 		waiters: map[*waiter]struct{}{}, hold: newHoldState(), activity: newActivity(),
 	}
 }
 
-// prepare sets up the session of the tab or of one of its cross-site frames.
+// prepare sets up the session of the tab or of one of its cross-site frames. The
+// lock must be held. Scripts are never sent to run at once: a navigation that
+// overtakes such a command crashes the page.
 func (t *Tab) prepare(s port.Session) {
 	port.Send(s, inspector.Enable, cdp.Empty{})
 	port.Send(s, page.Enable, page.EnableParams{})
-	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: probeScript, RunImmediately: new(true)})
-	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: world().source, WorldName: world().name, RunImmediately: new(true)})
-	port.Send(s, runtime.Enable, cdp.Empty{})
+	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: probeScript})
+	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: world().source, WorldName: world().name})
+	t.listing[s.ID] = port.Send(s, runtime.Enable, cdp.Empty{}).Done()
 	port.Send(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: world().name})
 	port.Send(s, target.SetAutoAttach, target.SetAutoAttachParams{
 		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true),
@@ -259,6 +264,7 @@ func (t *Tab) interrupt(cause error, onlyActions bool) {
 func (t *Tab) sessionEnded(session target.SessionID) {
 	t.update(func() {
 		delete(t.children, session)
+		delete(t.listing, session)
 		t.forgetDocuments(func(d *document) bool { return d.session.ID == session })
 		if session == t.session.ID {
 			t.broken = ErrTabClosed
