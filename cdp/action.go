@@ -39,6 +39,7 @@ type Outcome struct {
 	Downloads  []Download
 	Refused    error    // the guard stopped a load or a write
 	Wrote      bool     // a request that may change something was sent
+	Rejected   int      // the HTTP error that such a request got
 	Unanswered []string // the addresses of such requests that got no answer
 	Notes      []string // what the steps have to add, such as a value that the page reformatted
 }

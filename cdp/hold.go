@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -170,8 +171,16 @@ func (t *Tab) writeAnswered(paused fetch.EventRequestPaused) {
 		code := paused.ResponseStatusCode
 		if code == 0 || code == http.StatusBadGateway || code == http.StatusGatewayTimeout {
 			t.activity.outcome.Unanswered = append(t.activity.outcome.Unanswered, paused.Request.URL)
+		} else if code >= http.StatusBadRequest && sameHost(paused.Request.URL, t.frameURL(paused.FrameID)) {
+			t.activity.outcome.Rejected = int(code)
 		}
 	})
+}
+
+func sameHost(a, b string) bool {
+	first, errA := url.Parse(a)
+	second, errB := url.Parse(b)
+	return errA == nil && errB == nil && first.Host == second.Host
 }
 
 // describeRequest needs the lock held.

@@ -27,7 +27,7 @@ func (c *call) endTrail(outcome cdp.Outcome) {
 	if trail == nil {
 		return
 	}
-	trail.To, trail.Wrote, trail.Status = c.on.Page().URL, outcome.Wrote, 0
+	trail.To, trail.Wrote, trail.Status = c.on.Page().URL, outcome.Wrote, outcome.Rejected
 	trail.Unknown, trail.Dialog, trail.Fetched = len(outcome.Unanswered) > 0, outcome.Dialog != nil, len(outcome.Downloads) > 0
 	if len(outcome.Opened) > 0 {
 		trail.Opened = outcome.Opened[0].Page().Tab
