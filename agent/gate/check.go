@@ -22,10 +22,11 @@ func (g *Gate) Check(ctx context.Context, in Intent) (cdp.Guard, error) {
 	switch in.Effect {
 	case None:
 	case Read, Inspect, Close:
-		err = a.checkLook(ctx)
+		a.cleared[a.page.site] = true
+		err = g.admit(ctx, a.describe(a.page.site), a.page, a.Public)
 	case Open:
 		err = a.checkOpen(ctx)
-	case Point, Enter, Activate, Upload, Script:
+	case Point, Enter, Activate, Upload, Script, PageTool:
 		err = a.checkInput(ctx)
 	default:
 		err = never("the gate does not know what this tool does")
@@ -58,11 +59,11 @@ func refuseInAsk() *Refusal {
 }
 
 func (e Effect) isInput() bool {
-	return e == Point || e == Enter || e == Activate || e == Upload || e == Script
+	return e == Point || e == Enter || e == Activate || e == Upload || e == Script || e == PageTool
 }
 
-// OutcomeUnknown notes that a write from the latest call got no answer. If it
-// was a commit, no flag or grant will let it be sent again: only a person can.
+// OutcomeUnknown notes that a write from the latest call got no answer. No flag
+// or grant will let that commit, or the same POST, be sent again: only a person can.
 func (g *Gate) OutcomeUnknown() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -73,19 +74,13 @@ func (g *Gate) OutcomeUnknown() {
 	}
 }
 
-func (a *action) checkLook(ctx context.Context) error {
-	if err := a.gate.reachable(a.page); err != nil {
-		return err
-	}
-	a.cleared[a.page.site] = true
-	if !a.gate.isSource(a.page, a.Public) {
-		return nil
-	}
-	return a.gate.obtain(ctx, need{title: a.describe(a.page.site), at: a.page, scope: []string{a.page.site}})
-}
-
 func (a *action) checkOpen(ctx context.Context) error {
 	a.gate.follow(a)
+	if len(a.Targets) > 0 { // The address comes from a link, and so tells of its page.
+		if err := a.gate.Reveal(ctx, a.Page, a.Public, a.Targets[0].FrameURL); err != nil {
+			return err
+		}
+	}
 	if a.Destination == "" || a.Destination == "about:blank" {
 		return nil // Moving through history: its requests are judged as they come.
 	}
@@ -115,12 +110,20 @@ func (a *action) checkInput(ctx context.Context) error {
 	if err := checkCode(a.Code); err != nil {
 		return err
 	}
+	if !g.options.Outside && slices.ContainsFunc(a.Targets, isChallenge) {
+		return &Refusal{Reason: "only the person answers a CAPTCHA", Instead: "Call hand_over.", HandOver: true}
+	}
 	n := need{at: a.page, details: a.details()}
 	// The page hears of input to its frames, and may hold a frame that has no address of its own.
 	places := []place{a.page}
 	for _, target := range a.Targets {
 		if frame := locate(target.FrameURL); frame.web() {
 			places, n.at = append(places, frame), frame
+		}
+	}
+	for _, address := range slices.Concat(a.Frames, a.leadsTo()) {
+		if at := locate(address); at.web() {
+			places = append(places, at)
 		}
 	}
 	for _, at := range places {
@@ -130,7 +133,7 @@ func (a *action) checkInput(ctx context.Context) error {
 		g.reach(&n, at, a.Public)
 		a.cleared[at.site] = true
 	}
-	if a.page.blank() && !n.at.web() && len(g.State().Ledger) > 0 && a.Effect != Point {
+	if a.page.blank() && !n.at.web() && len(g.State().Ledger) > 0 && (a.Effect != Point || len(a.Targets) > 0) {
 		// Any site may have opened and written this page.
 		n.at = place{site: "a page without an address", url: a.page.url}
 		g.reach(&n, n.at, false)
@@ -150,15 +153,17 @@ func (a *action) checkInput(ctx context.Context) error {
 	switch a.Effect {
 	case Script:
 		does = scripting
+	case PageTool:
+		does = calling
 	case Upload:
-		does = uploading
+		does = cmp.Or(does, uploading) // It presses the button that it is given.
 	default:
 	}
 	if earlier := g.follow(a); a.confirms(earlier, n.at.site) {
 		a.approved = earlier.approved
 	} else if does != "" {
 		a.approved = &approval{site: n.at.site, deed: does, shown: a.form, digest: digest(n.at.site, a.label(), fmt.Sprint(n.details))}
-		if !g.planned(files, n.at.site) {
+		if does != uploading || !g.planned(files, n.at.site) {
 			n.commit = &commit{deed: does, digest: a.approved.digest, form: a.formName(does, a.formPlace())}
 		}
 	}
@@ -183,7 +188,7 @@ func (g *Gate) follow(a *action) *action {
 // values of its own is a new form.
 func (a *action) confirms(earlier *action, site string) bool {
 	inBox := func(a *action) bool {
-		return a.Dialog != ""
+		return a.Dialog != "" || len(a.Targets) == 1 && a.Targets[0].InDialog
 	}
 	if earlier == nil || a.Effect != Activate || earlier.Effect != Activate || len(a.Values) > 0 || !inBox(a) || inBox(earlier) {
 		return false
@@ -193,7 +198,9 @@ func (a *action) confirms(earlier *action, site string) bool {
 	yes := earlier.approved
 	return yes != nil && len(earlier.sent) == 0 && yes.site == site && earlier.Page == a.Page &&
 		cmp.Or(a.reading.sure, yes.deed) == yes.deed &&
-		!slices.ContainsFunc(a.form.Fields, func(field cdp.Field) bool { return field.Value != "" && !slices.Contains(earlier.form.Fields, field) })
+		!slices.ContainsFunc(a.form.Fields, func(field cdp.Field) bool {
+			return field.Value != "" && !unlabelled(field) && !slices.Contains(earlier.form.Fields, field)
+		})
 }
 
 func (a *action) checkSecrets(n *need) error {
@@ -258,7 +265,7 @@ func (a *action) formPlace() place { return locate(cmp.Or(a.form.Action, a.Page)
 
 // formName is what a standing grant for this form is called. Only sending can have one.
 func (a *action) formName(does deed, at place) string {
-	if does != sending || a.label() == "" {
+	if does != sending || a.label() == "" || len(a.Files) > 0 {
 		return ""
 	}
 	return fmt.Sprintf("%q at %s", a.label(), shape(at.url.Path))

@@ -34,6 +34,27 @@ func (in Intent) pressesEnter() bool {
 	return strings.HasSuffix(key, "enter") || key == "return" || key == "\n"
 }
 
+func (in Intent) clicks() bool {
+	return in.Effect == Activate && (in.Key == "" || in.pressesEnter() || in.lastKey() == "space")
+}
+
+// leadsTo returns the addresses that the call's links and forms name. Asking about
+// them before the input keeps the browser from connecting there early.
+func (in Intent) leadsTo() (addresses []string) {
+	if !in.clicks() || len(in.Targets) != 1 {
+		return nil
+	}
+	target := in.Targets[0]
+	if in.submits() {
+		return []string{target.Form.Action}
+	}
+	return []string{target.Href}
+}
+
+func (in Intent) submits() bool {
+	return in.clicks() && len(in.Targets) == 1 && in.Targets[0].Form != nil && (in.Targets[0].Submits || in.pressesEnter())
+}
+
 // form returns the form that the input goes to, with the values that it will hold.
 func (in Intent) form() cdp.Form {
 	var form cdp.Form
@@ -44,12 +65,12 @@ func (in Intent) form() cdp.Form {
 	}
 	form.Fields = slices.Clone(form.Fields)
 	for i, target := range in.Targets[:min(len(in.Targets), len(in.Values))] {
-		at := slices.IndexFunc(form.Fields, func(field cdp.Field) bool { return field.Label == target.Name })
+		at := slices.IndexFunc(form.Fields, func(field cdp.Field) bool { return field.Label == target.Name && !unlabelled(field) })
 		if at < 0 {
 			at = len(form.Fields)
 			form.Fields = append(form.Fields, cdp.Field{Label: target.Name, Secret: target.Secret})
 		}
-		form.Fields[at].Value = in.Values[i]
+		form.Fields[at].Value, form.Fields[at].Secret = in.Values[i], cmp.Or(target.Secret, form.Fields[at].Secret)
 	}
 	for i, field := range form.Fields {
 		if field.Secret != "" && field.Value != "" {
@@ -70,6 +91,11 @@ func readControls(in Intent) reading {
 	all := reading{looking: len(in.Targets) > 0}
 	for _, target := range in.Targets {
 		one := readControl(in, target)
+		if target.Shows != target.Name && target.Shows != "" { // A page may name it one thing and draw another.
+			target.Name = target.Shows
+			drawn := readControl(in, target)
+			one.sure, one.likely = cmp.Or(one.sure, drawn.sure), cmp.Or(one.likely, drawn.likely)
+		}
 		all = reading{cmp.Or(all.sure, one.sure), cmp.Or(all.likely, one.likely), all.looking && one.looking}
 	}
 	if key := in.lastKey(); (key == "delete" || key == "backspace") && !slices.ContainsFunc(in.Targets, func(c cdp.Control) bool { return c.Editable }) {
@@ -80,8 +106,8 @@ func readControls(in Intent) reading {
 
 func readControl(in Intent, target cdp.Control) reading {
 	name, vocabulary := wordsOf(target.Name), controlWords()
-	looking := target.Search || target.Role == "searchbox" || name.count() <= longestButton && vocabulary.has("looking", name)
-	clicks := in.Effect == Activate && (in.Key == "" || in.pressesEnter() || in.lastKey() == "space")
+	looking := target.Role == "searchbox" || target.Search && !changes(name) || looks(name)
+	clicks := in.clicks() || in.Effect == Upload && target.Submits
 	isField := target.Editable || slices.Contains([]string{"checkbox", "radio", "switch", "combobox", "listbox", "slider", "spinbutton"}, target.Role)
 
 	var found reading
@@ -89,7 +115,8 @@ func readControl(in Intent, target cdp.Control) reading {
 	case isField && in.pressesEnter():
 		if target.Form != nil {
 			found = readLabel(wordsOf(target.Form.Submit), longestButton)
-			looking = looking || vocabulary.has("looking", wordsOf(target.Form.Submit))
+			submit := wordsOf(target.Form.Submit)
+			looking = looking && !changes(submit) || looks(submit)
 		}
 		if found.sure == "" && !looking && target.Editable && vocabulary.has("composer", name) && (target.Form == nil || target.Form.Action == "") {
 			found.sure = sending
@@ -99,6 +126,8 @@ func readControl(in Intent, target cdp.Control) reading {
 			found.likely = readLabel(wordsOf(in.Values[0]), longestLabel).sure
 		}
 		return reading{likely: found.likely, looking: looking}
+	case in.Effect == Upload && !clicks && target.Role != "file":
+		return reading{sure: readLabel(name, longestLabel).sure}
 	case !clicks:
 		return reading{}
 	case leadsElsewhere(in, target):
@@ -116,7 +145,7 @@ func readControl(in Intent, target cdp.Control) reading {
 	}
 
 	form := in.form()
-	filled := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Value != "" })
+	filled := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Value != "" && !unlabelled(field) })
 	if slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Secret == "card" && field.Value != "" }) && (target.Submits || isField) {
 		found.likely = paying
 	}
@@ -129,13 +158,19 @@ func readControl(in Intent, target cdp.Control) reading {
 	return found
 }
 
+// looks tells "Search" and "Filter" from "Save search" and "Create filter".
+func looks(name words) bool {
+	return name.count() <= longestButton && controlWords().has("looking", name) && !changes(name)
+}
+
+func changes(name words) bool {
+	return controlWords().has("changing", name) || controlWords().sure(name) != ""
+}
+
 func readLabel(name words, longest int) reading {
 	vocabulary := controlWords()
 	if vocabulary.has("harmless", name) {
-		if vocabulary.sure(name.first(1)) == deleting && !vocabulary.has("looking", name) {
-			return reading{likely: deleting} // As in "Delete history".
-		}
-		return reading{}
+		return reading{likely: vocabulary.sure(name.first(longest))} // As in "Delete history".
 	}
 	if name.count() > longest {
 		if strings.ContainsFunc(string(name), unspaced) {
@@ -144,6 +179,16 @@ func readLabel(name words, longest int) reading {
 		name = name.first(2)
 	}
 	return reading{sure: vocabulary.sure(name), likely: vocabulary.likely(name)}
+}
+
+func isChallenge(target cdp.Control) bool {
+	frame, name := locate(target.FrameURL), wordsOf(target.Name)
+	return target.Editable && name.count() <= longestLabel && strings.Contains(string(name), " captcha ") ||
+		target.Role == "checkbox" && controlWords().has("challenge", name) ||
+		slices.ContainsFunc(siteLists()["challenge"], func(start string) bool {
+			host, path, _ := strings.Cut(start, "/")
+			return within(frame.host, host) && strings.HasPrefix(frame.url.Path, "/"+path)
+		})
 }
 
 // leadsElsewhere tells a real link from one that a script uses as a button.
@@ -178,6 +223,8 @@ func (in Intent) describe(site string) string {
 		return "Open " + site
 	case in.Effect == Script:
 		does = "Run a script"
+	case in.Effect == PageTool:
+		does = "Call the page's tool"
 	case in.Effect == Upload:
 		does = "Upload to " + name
 	case in.Effect == Close:
@@ -213,14 +260,33 @@ func (in Intent) details() []Detail {
 	if in.Code != "" {
 		details = append(details, Detail{"Code", in.Code})
 	}
+	form := in.form()
+	if action := locate(form.Action); in.submits() && action.web() {
+		details = append(details, showAddress("Sends to", action, form)...)
+	}
 	for _, target := range in.Targets {
+		if target.Href != "" && in.clicks() && leadsElsewhere(in, target) {
+			details = append(details, showAddress("Leads to", locate(target.Href), form)...)
+		}
+		if wordsOf(target.Shows).count() > 0 && !strings.Contains(string(wordsOf(target.Name)), string(wordsOf(target.Shows))) {
+			details = append(details, Detail{"Drawn as", target.Shows})
+		}
 		if target.Context != "" && in.Effect == Activate {
 			details = append(details, Detail{"Beside", target.Context})
 		}
 	}
-	for _, field := range in.form().Fields {
-		if field.Value != "" {
+	var unseen []value
+	for _, field := range form.Fields {
+		switch {
+		case unlabelled(field):
+			unseen = append(unseen, value{name: field.Name, text: field.Value})
+		case field.Value != "":
 			details = append(details, Detail{cmp.Or(field.Label, field.Name, "Field"), field.Value})
+		}
+	}
+	for _, detail := range showValues(unseen, form) {
+		if detail.Value != hidden && in.Effect == Activate {
+			details = append(details, Detail{detail.Label + " (hidden)", detail.Value})
 		}
 	}
 	if len(in.Targets) == 0 {

@@ -11,7 +11,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +22,8 @@ type Options struct {
 	Asker Asker // nil refuses whatever needs a person
 	// Outside is set when the caller is not yoke's own agent, and so cannot hand over.
 	Outside bool
+	// Unattended ignores what the person answered "always" to; their "never" still holds.
+	Unattended bool
 
 	Yes    bool      // answer yes to every card
 	Allow  []Pattern // in scope, with the flows among them
@@ -44,12 +45,14 @@ type Gate struct {
 	mu           sync.Mutex
 	mode         Mode
 	asker        Asker
-	onCommit     func(Card) error
+	onCommit     func(Card, State) error
 	forbidden    map[string]place
 	state        State
 	denied       set // what the person has refused since their last message
 	secrets      set // what an outside client typed into secret fields, to keep off cards
+	stopped      set // where refused writes were going, so that a page's own retry is judged too
 	last         *action
+	cardsShown   int
 	neededPerson bool
 }
 
@@ -102,7 +105,8 @@ func (g *Gate) SetAsker(asker Asker) {
 
 // OnCommit has notify hear of each commit before it is asked about or let go,
 // even one that is granted already. An error from it refuses the commit.
-func (g *Gate) OnCommit(notify func(Card) error) {
+// ifLost is the state to resume from should the process die before the outcome is known.
+func (g *Gate) OnCommit(notify func(card Card, ifLost State) error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.onCommit = notify
@@ -116,82 +120,11 @@ func (g *Gate) NeededPerson() bool {
 	return g.neededPerson
 }
 
-// Reveal must be called before anything from a page reaches a model. It enforces
-// scope and adds the page to the ledger. frames are the documents that it embeds.
-func (g *Gate) Reveal(ctx context.Context, pageURL string, public bool, frames ...string) error {
-	page := locate(pageURL)
-	if err := g.reachable(page); err != nil {
-		return err
-	}
-	private := g.isSource(page, public)
-	if private {
-		if err := g.obtain(ctx, need{title: "Read " + page.site, at: page, scope: []string{page.site}}); err != nil {
-			return err
-		}
-	}
-	var embedded []place
-	for _, address := range frames {
-		if frame := locate(address); frame.web() && frame.site != page.site {
-			if err := g.offLimits(frame); err != nil {
-				return err
-			}
-			embedded = append(embedded, frame)
-		}
-	}
-	standing, _ := g.options.Grants.List() // reachable has reported any error.
-
+// CardsShown counts the cards put to a person, so that a caller can tell whether a check waited for one.
+func (g *Gate) CardsShown() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if private {
-		g.state.Ledger[page.site] = true
-	}
-	for _, frame := range embedded {
-		// Other frames count as part of their page, or every video and advert would raise a card.
-		if frame.private() || !public && g.inScope(frame.site, standing) {
-			g.state.Ledger[frame.site] = true
-		}
-	}
-	return nil
-}
-
-// RevealFile must be called before a file that the person attached reaches a
-// model. It adds the file to the ledger.
-func (g *Gate) RevealFile(path string) error {
-	file, ok := resolveFile(path)
-	if !ok {
-		return fmt.Errorf("%s is not a file", path)
-	}
-	if g.ownData(file) {
-		return never("that file is part of yoke's own data")
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.state.Ledger[fileSource+filepath.ToSlash(file)] = true
-	return nil
-}
-
-// isSource reports whether a page may hold something private.
-func (g *Gate) isSource(page place, public bool) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	passingThrough := g.state.SignIns[page.site] && !g.state.Scope[page.site]
-	return !page.blank() && (!public || page.private()) && !passingThrough
-}
-
-// InScope reports whether a tab's title and address may be listed. It asks
-// nothing. They are private too, so that takes a site that is in the ledger, or
-// that can join it at no cost: the one the person started on, or any with --yes.
-func (g *Gate) InScope(address string) bool {
-	at := locate(address)
-	if g.reachable(at) != nil {
-		return false
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !at.blank() && (g.options.Yes || at.site == g.state.Start) {
-		g.state.Ledger[at.site] = true
-	}
-	return at.blank() || g.state.Ledger[at.site]
+	return g.cardsShown
 }
 
 // Keep asks whether text may outlast the conversation, as what: a memory, a

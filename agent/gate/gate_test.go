@@ -159,7 +159,9 @@ func TestRedirects(t *testing.T) {
 	s.asked(FlowCard, s.do(open(mail), load(mail, ""), load(evil, mail)))
 	s.asked(FlowCard, s.do(open(signIn)))
 	s.free(s.do(open(mail), load(signIn, mail), load(mail, signIn)))
-	s.free(s.Reveal(t.Context(), signIn, false))
+	if !s.refused(s.Reveal(t.Context(), signIn, false)).HandOver {
+		t.Error("a sign-in page is not left to the person")
+	}
 	s.free(s.do(click(mail, "Next")))
 	s.asked(FlowCard, s.do(open(mail), load(signIn, mail), load(evil, signIn)))
 }

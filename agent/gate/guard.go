@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -23,7 +22,7 @@ type action struct {
 	// Guarded by gate.mu once the guard is in use.
 	cleared  set // the sites that it may reach
 	approved *approval
-	sent     []string // digests of the commits that have left
+	sent     []string // digests of the commits and POSTs that have left
 	loaded   bool     // it has led to another page
 	refused  error
 }
@@ -71,6 +70,11 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 	}
 	n := a.weigh(r)
 	if err := a.obtain(ctx, r, n); err != nil {
+		if r.writes() {
+			a.gate.mu.Lock()
+			a.gate.stopped[r.endpoint()] = true
+			a.gate.mu.Unlock()
+		}
 		return err
 	}
 	a.pass(r, n)
@@ -115,8 +119,10 @@ func (a *action) weigh(r held) need {
 	g.mu.Lock()
 	cleared, approved := a.cleared[r.at.site], a.approved
 	known := g.state.Ledger[r.at.site] || g.state.Scope[r.at.site]
-	// What a page sends as it loads or scrolls is its own doing.
-	fromInput := a.Effect.isInput() && (!a.loaded || r.Page == a.Page)
+	// What a page sends as it loads or scrolls is its own doing, unless it was refused before.
+	fromInput := a.Effect.isInput() && (!a.loaded || r.Page == a.Page) || g.stopped[r.endpoint()]
+	resends := a.Effect == Open && a.Destination == "" && !a.loaded && r.loadsTab() && r.writes()
+	unknown := len(g.state.Unknown) > 0 && g.state.Unknown[r.digest()]
 	g.mu.Unlock()
 
 	if a.signsIn(r) {
@@ -125,35 +131,58 @@ func (a *action) weigh(r held) need {
 	if a.steers(r) && !cleared {
 		g.reach(&n, r.at, a.Public)
 	}
-	firstParty := cleared || known || r.at.site == Site(r.Page) || r.at.site == Site(r.Frame)
-	if !firstParty && !a.steers(r) {
+	firstParty := cleared || known || a.steers(r) || r.at.site == Site(r.Page) || r.at.site == Site(r.Frame)
+	if !firstParty && (approved != nil || !fromInput || !a.delegates(r)) {
 		return n
 	}
 
 	does, writes := a.judge(r, fromInput)
 	warn := ""
-	if approved != nil && (does != "" || writes) {
-		switch {
-		case approved.site != r.at.site && Site(approved.shown.Action) != r.at.site:
-			warn = "It goes to another site than the one approved."
-		case departs(r.values(), approved.shown):
-			warn = "Its values are not those that were approved."
-		case (does == paying || does == deleting) && does != approved.deed && approved.deed != scripting:
-			warn = "What was approved was " + approved.deed.noun() + "."
-		default:
+	switch {
+	case does == "" && !writes:
+		return n
+	case unknown:
+		does = cmp.Or(does, sending)
+	case resends:
+		does, warn = cmp.Or(does, sending), "Loading this page sends its form again."
+	case approved != nil:
+		if warn = approved.excess(r, does); warn == "" {
 			return n
 		}
 		does = cmp.Or(does, approved.deed)
 	}
-	if does != "" {
-		n.commit = &commit{deed: does, warn: warn, digest: digest(r.Method, r.URL, fmt.Sprint(r.body))}
-		if warn == "" {
-			n.commit.form = a.formName(does, r.at)
-		}
-	} else if writes {
+	if does == "" {
 		n.writes = []string{r.at.site}
+		return n
+	}
+	n.commit = &commit{deed: does, warn: warn, digest: r.digest()}
+	if warn == "" {
+		n.commit.form = a.formName(does, r.at)
 	}
 	return n
+}
+
+// excess says how a request goes beyond a yes, if it does.
+func (yes *approval) excess(r held, does deed) string {
+	switch {
+	case yes.site != r.at.site && Site(yes.shown.Action) != r.at.site:
+		return "It goes to another site than the one approved."
+	case departs(r.values(), yes.shown):
+		return "Its values are not those that were approved."
+	case does == yes.deed, yes.deed.openEnded():
+	case does == paying, does == deleting, yes.deed == uploading && r.sure() != "":
+		return "What was approved was " + yes.deed.noun() + "."
+	}
+	return ""
+}
+
+// delegates tells a page's use of a back end on another domain from its reports to third parties.
+func (a *action) delegates(r held) bool {
+	if !r.writes() || r.Kind == cdp.BeaconRequest || r.onlyAsks() {
+		return false
+	}
+	does := r.sure()
+	return does == paying || does == deleting || a.Effect == Activate && r.carriesTyped(a.form)
 }
 
 // judge says whether a first-party request is a commit, or else a write.
@@ -182,7 +211,7 @@ func (a *action) judge(r held, fromInput bool) (does deed, writes bool) {
 	if a.carriesNewFile(r) {
 		does = cmp.Or(does, uploading)
 	}
-	if r.harmless() {
+	if r.harmless() && (a.reading.likely == deleting || requestWords().has("harmless", r.action)) {
 		return does, true
 	}
 	return cmp.Or(does, a.reading.likely), true
@@ -241,7 +270,13 @@ func (a *action) pass(r held, n need) {
 	if n.commit != nil {
 		a.approved = &approval{site: r.at.site, deed: n.commit.deed, digest: n.commit.digest}
 	}
-	if a.approved != nil && (n.commit != nil || r.writes() && r.Kind != cdp.BeaconRequest && !r.onlyAsks()) {
+	if n.commit == nil && (!r.writes() || r.Kind == cdp.BeaconRequest || r.onlyAsks()) {
+		return
+	}
+	if a.approved != nil {
 		a.sent = append(a.sent, a.approved.digest)
+	}
+	if r.Method == http.MethodPost { // The other methods can be repeated safely.
+		a.sent = append(a.sent, r.digest())
 	}
 }

@@ -27,6 +27,7 @@ const (
 	Close                  // closes a tab
 	Inspect                // reads a page's console, network or source
 	Script                 // runs code in a page or edits it
+	PageTool               // calls a tool that the page offers through WebMCP
 )
 
 // Intent is a call as the browser would carry it out.
@@ -42,5 +43,6 @@ type Intent struct {
 	Key         string        // the key pressed; "Enter" for typing that submits
 	Dialog      string        // the message of the dialog being accepted
 	Files       []string      // for Upload: absolute paths
-	Code        string        // for Script
+	Code        string        // for Script, or PageTool's name and arguments
+	Frames      []string      // documents other than the targets' that may get the input
 }

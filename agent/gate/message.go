@@ -17,7 +17,7 @@ func (g *Gate) Begin(currentTabURL, personText string) {
 	files, addresses := mentions(personText)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.denied, g.neededPerson = set{}, false
+	g.denied, g.last, g.neededPerson = set{}, nil, false
 	if g.state.Start = Site(currentTabURL); g.state.Start != "" {
 		g.state.Scope[g.state.Start] = true
 	}

@@ -61,13 +61,32 @@ func (g *Gate) reach(n *need, at place, public bool) {
 	} else if !slices.Contains(n.scope, to) {
 		n.scope = append(n.scope, to)
 	}
+	standing, _ := g.standing() // lacking reports any error.
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, from := range g.state.Ledger.sorted() {
-		if from != at.site && !g.state.Flows[flow{from, at.site}.key()] && !slices.Contains(n.flows, flow{from, to}) {
+		if from != at.site && !g.mayFlow(flow{from, at.site}, standing) && !slices.Contains(n.flows, flow{from, to}) {
 			n.flows = append(n.flows, flow{from, to})
 		}
 	}
+}
+
+// standing returns the standing grants that count for this conversation.
+func (g *Gate) standing() ([]Grant, error) {
+	grants, err := g.options.Grants.List()
+	if err != nil {
+		return nil, &Refusal{Reason: err.Error(), Instead: "Tell the person."}
+	}
+	if g.options.Unattended {
+		grants = without(grants, func(grant Grant) bool { return grant.Kind != BlockGrant })
+	}
+	return grants, nil
+}
+
+// The caller holds g.mu.
+func (g *Gate) mayFlow(f flow, standing []Grant) bool {
+	return g.state.Flows[f.key()] || g.listed(f.from) && g.listed(f.to) || slices.Contains(standing, f.grant()) ||
+		strings.HasPrefix(f.from, fileSource) && anyNames(g.options.Trust, f.to)
 }
 
 // The caller holds g.mu.
@@ -86,9 +105,9 @@ func (g *Gate) trusted(at place) bool {
 
 // lacking returns the part of n that nothing has granted yet.
 func (g *Gate) lacking(n need) (need, error) {
-	standing, err := g.options.Grants.List()
+	standing, err := g.standing()
 	if err != nil {
-		return n, &Refusal{Reason: err.Error(), Instead: "Tell the person."}
+		return n, err
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -103,10 +122,7 @@ func (g *Gate) lacking(n need) (need, error) {
 		return need{}, nil
 	}
 	n.scope = without(n.scope, func(site string) bool { return g.inScope(site, standing) })
-	n.flows = without(n.flows, func(f flow) bool {
-		return g.state.Flows[f.key()] || g.listed(f.from) && g.listed(f.to) || slices.Contains(standing, f.grant()) ||
-			strings.HasPrefix(f.from, fileSource) && anyNames(g.options.Trust, f.to)
-	})
+	n.flows = without(n.flows, func(f flow) bool { return g.mayFlow(f, standing) })
 	n.writes = without(n.writes, func(site string) bool {
 		return g.state.Writes[site] || site == n.at.site && g.trusted(n.at) || slices.Contains(standing, Grant{Kind: WriteGrant, Site: site})
 	})
@@ -158,13 +174,16 @@ func (g *Gate) announce(n need) error {
 	if n.commit == nil || notify == nil {
 		return nil
 	}
-	return notify(n.card(false, secrets))
+	ifLost := g.State()
+	ifLost.Unknown[n.commit.digest] = true
+	return notify(n.card(false, secrets), ifLost)
 }
 
 func (g *Gate) ask(ctx context.Context, n need) (Answer, error) {
 	g.mu.Lock()
 	asker, denied := g.asker, g.denied[n.digest()]
-	card := n.card(g.options.Grants != nil, g.secrets.sorted())
+	card := n.card(g.options.Grants != nil && !g.options.Unattended, g.secrets.sorted())
+	g.cardsShown++
 	g.mu.Unlock()
 	if denied {
 		return Deny, nil

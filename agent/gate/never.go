@@ -61,9 +61,9 @@ func (g *Gate) reachable(at place) error {
 	if err := g.offLimits(at); err != nil {
 		return err
 	}
-	standing, err := g.options.Grants.List()
+	standing, err := g.standing()
 	if err != nil {
-		return &Refusal{Reason: err.Error(), Instead: "Tell the person."}
+		return err
 	}
 	if slices.Contains(standing, Grant{Kind: BlockGrant, Site: at.site}) ||
 		slices.ContainsFunc(g.options.Block, func(p Pattern) bool { return p.blocks(at) }) {
@@ -150,10 +150,15 @@ func (g *Gate) ownData(path string) bool {
 // inside returns path relative to folder, if it lies there. Nothing lies in the
 // root folder, which is where desktop programs start their MCP servers.
 func inside(folder, path string) (string, bool) {
-	folder, err := filepath.EvalSymlinks(folder)
-	if err != nil || folder == filepath.Dir(folder) {
+	wanted, err := os.Stat(folder)
+	if err != nil {
 		return "", false
 	}
-	relative, err := filepath.Rel(folder, path)
-	return relative, err == nil && filepath.IsLocal(relative)
+	// Names cannot be compared, since many file systems ignore their case.
+	for parent := path; parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+		if info, err := os.Stat(parent); err == nil && os.SameFile(info, wanted) {
+			return strings.TrimPrefix(path[len(parent):], string(filepath.Separator)), true
+		}
+	}
+	return "", false
 }

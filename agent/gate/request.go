@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -120,13 +121,15 @@ func (r held) harmless() bool { return requestWords().has("harmless", wordsOfNam
 
 // sure returns the deed that the request is, whatever set it off.
 func (r held) sure() deed {
+	does := requestWords().sure(r.action)
+	if r.Method == http.MethodDelete {
+		does = deleting
+	}
 	switch {
-	case r.harmless():
+	case does == deleting && r.harmless():
 		return ""
-	case r.Method == http.MethodDelete:
-		return deleting
 	case r.writes():
-		return requestWords().sure(r.action)
+		return cmp.Or(does, r.pays())
 	}
 	// A GET for /docs/delete is a page about deleting. One that names a thing may do it.
 	namesThing := slices.ContainsFunc(strings.Split(r.at.url.Path, "/"), func(part string) bool {
@@ -137,30 +140,58 @@ func (r held) sure() deed {
 			requestWords().has("amount", name) || requestWords().has("secret", name)
 	})
 	if namesThing && r.action.count() <= 2 {
-		return requestWords().sure(r.action)
+		return does
 	}
 	return ""
 }
+
+func (r held) carries(list string) bool {
+	return slices.ContainsFunc(r.body, func(v value) bool {
+		name := wordsOfName(v.leaf())
+		return v.text != "" && requestWords().has(list, name) && (list != "recipient" || name.count() == 1)
+	})
+}
+
+func (r held) pays() deed {
+	if r.Method == http.MethodPost && !r.harmless() && !r.onlyAsks() && r.carries("amount") && (r.carries("payee") || r.carries("recipient")) {
+		return paying
+	}
+	return ""
+}
+
+// carriesTyped reports whether it holds what a field of form does.
+func (r held) carriesTyped(form cdp.Form) bool {
+	const shortestTelling = 4
+	return slices.ContainsFunc(form.Fields, func(field cdp.Field) bool {
+		return !unlabelled(field) && field.Typed && len(field.Value) >= shortestTelling &&
+			slices.ContainsFunc(r.body, func(v value) bool { return sameText(field.Value, v.text) })
+	})
+}
+
+// digest is the same for a second sending of the same request.
+func (r held) digest() string {
+	body := without(r.body, func(v value) bool { return requestWords().has("secret", wordsOfName(v.name)) })
+	return digest(r.Method, r.URL, fmt.Sprint(body))
+}
+
+// endpoint is the same for a page's retry, whose query and body may differ.
+func (r held) endpoint() string { return r.Method + " " + r.at.site + r.at.url.Path }
 
 // likely returns the deed that a write looks like, given that a click or Enter set it off.
 func (r held) likely() deed {
 	if r.Method != http.MethodPost || r.harmless() {
 		return ""
 	}
-	carries := func(list string) bool {
-		return slices.ContainsFunc(r.body, func(v value) bool {
-			name := wordsOfName(v.leaf())
-			return v.text != "" && requestWords().has(list, name) && (list != "recipient" || name.count() == 1)
-		})
-	}
 	switch {
-	case carries("payee"), carries("amount") && carries("recipient"):
+	case r.carries("payee"):
 		return paying
-	case carries("recipient") && carries("letter"):
+	case r.carries("recipient") && r.carries("letter"):
 		return sending
 	}
 	return requestWords().likely(r.action)
 }
 
 // lists reports whether a POST goes back to the page that sends it, as a list's own filter does.
-func (r held) lists() bool { return r.at.url.Path == locate(r.Frame).url.Path }
+func (r held) lists() bool {
+	return r.at.url.Path == locate(r.Frame).url.Path && !r.carries("payee") && !r.carries("letter")
+}

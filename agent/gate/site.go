@@ -152,6 +152,9 @@ func (p place) private() bool {
 		slices.ContainsFunc(siteLists()["private"], func(ending string) bool { return within(p.host, ending) })
 }
 
+// source reports whether a page there may hold something private.
+func (p place) source(public bool) bool { return !p.blank() && (!public || p.private()) }
+
 func (p place) signIn() bool {
 	return p.url.Scheme == "https" && slices.Contains(siteLists()["sign-in"], p.host)
 }

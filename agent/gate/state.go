@@ -38,7 +38,7 @@ func (g *Gate) Restore(state State) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.state = state.clone()
-	g.denied, g.secrets, g.last, g.neededPerson = set{}, set{}, nil, false
+	g.denied, g.secrets, g.stopped, g.last, g.neededPerson = set{}, set{}, set{}, nil, false
 }
 
 // Reset forgets the conversation. Call it only when the model's context is cleared too.

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -115,7 +116,7 @@ func showValues(values []value, form cdp.Form) (details []Detail) {
 			detail.Label = "Data"
 		}
 		inPlainSight := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool {
-			return field.Secret == "" && (sameText(field.Value, v.text) || field.Name != "" && field.Name == v.name)
+			return field.Secret == "" && !unlabelled(field) && (sameText(field.Value, v.text) || field.Name != "" && field.Name == v.name)
 		})
 		switch {
 		case v.file:
@@ -148,11 +149,49 @@ func showAddress(label string, at place, form cdp.Form) []Detail {
 // departs reports whether a request carries, for a field that the person saw, another value.
 func departs(values []value, form cdp.Form) bool {
 	return slices.ContainsFunc(values, func(v value) bool {
-		named := without(form.Fields, func(field cdp.Field) bool {
-			return field.Secret != "" || field.Name == "" || field.Name != v.leaf() && field.Name != v.name
-		})
-		return len(named) > 0 && v.text != "" && !slices.ContainsFunc(named, func(field cdp.Field) bool { return sameText(field.Value, v.text) })
+		named := without(form.Fields, func(field cdp.Field) bool { return !v.comesFrom(field) })
+		return len(named) > 0 && v.text != "" && !requestWords().has("secret", wordsOfName(v.name)) &&
+			!slices.ContainsFunc(named, func(field cdp.Field) bool { return agrees(field, v.text) })
 	})
+}
+
+// comesFrom goes by a field's name or, since scripts need none, by its label.
+func (v value) comesFrom(field cdp.Field) bool {
+	if field.Name != "" {
+		return field.Name == v.leaf() || field.Name == v.name
+	}
+	return v.name != "" && wordsOfName(v.leaf()) == wordsOf(field.Label)
+}
+
+// agrees reports whether sent may be what a field held. Menus and boxes send codes
+// for what they show, and scripts fill empty hidden fields as the form leaves.
+func agrees(field cdp.Field, sent string) bool {
+	if !field.Typed || field.Secret != "" || unlabelled(field) && field.Value == "" || sameText(field.Value, sent) {
+		return true
+	}
+	if items := strings.FieldsFunc(field.Value, func(r rune) bool { return strings.ContainsRune(",; ", r) }); strings.Contains(sent, "@") {
+		return slices.Contains(items, sent) // One of a list of recipients.
+	}
+	shown, err := strconv.ParseFloat(field.Value, 64)
+	number, sentErr := strconv.ParseFloat(sent, 64)
+	return err == nil && sentErr == nil && shown == number && strings.Contains(field.Value+sent, ".")
+}
+
+// HideSecrets returns a request's body without the values that are named or shaped like secrets.
+func HideSecrets(contentType, body string) string {
+	for _, v := range readBody(contentType, body) {
+		if v.text == "" || !requestWords().has("secret", wordsOfName(v.name)) {
+			continue
+		}
+		// The value may be escaped in any way, so the body is listed instead of edited.
+		var lines []string
+		for _, detail := range showValues(readBody(contentType, body), cdp.Form{}) {
+			lines = append(lines, detail.Label+": "+detail.Value)
+		}
+		body = strings.Join(lines, "\n")
+		break
+	}
+	return hideCardNumbers(body)
 }
 
 // sameText ignores white space, which forms rewrite, and the end of a value that was shown clipped.
@@ -187,3 +226,5 @@ func passesLuhn(number string) bool {
 	}
 	return sum%10 == 0
 }
+
+func unlabelled(field cdp.Field) bool { return field.Label == "" && field.Name != "" && field.Typed }

@@ -38,6 +38,8 @@ func (d deed) noun() string {
 		return "sending or publishing"
 	case uploading:
 		return "an upload"
+	case calling:
+		return "calling a tool"
 	default:
 		return "running a script"
 	}
@@ -84,7 +86,8 @@ func (n need) flagHint() string {
 	switch kind := n.kind(); {
 	case n.commit != nil && n.commit.again:
 		return ""
-	case kind == PublicCard, kind == SecretCard, kind == TextCard, strings.Contains(n.sources(), fileSource):
+	case kind == PublicCard, kind == SecretCard, kind == TextCard, strings.Contains(n.sources(), fileSource),
+		strings.Contains(n.sources()+n.at.site, toolServer):
 		flags = []string{"--yes"}
 	default:
 		sites := set{}
@@ -110,8 +113,12 @@ func (n need) reason() string {
 	var says []string
 	if n.commit != nil {
 		says = append(says, "This looks like "+n.commit.deed.noun()+".", n.commit.warn)
-		if n.commit.deed == scripting {
+		switch n.commit.deed {
+		case scripting:
 			says[0] = "A script can do anything that you can do on this site, and send what it reads anywhere."
+		case calling:
+			says[0] = "yoke cannot tell what this tool does."
+		default:
 		}
 	}
 	if n.secret {
@@ -178,7 +185,7 @@ func (n need) card(canKeep bool, secrets []string) Card {
 	for _, detail := range n.details {
 		label, value := safetext.Clip(safetext.Line(hide(detail.Label)), 60), safetext.Exact(hide(detail.Value))
 		// Code and lasting text are approved word for word, so they are never cut.
-		if extra := len([]rune(value)) - longestValue; extra > 0 && !n.lasting && (n.commit == nil || n.commit.deed != scripting) {
+		if extra := len([]rune(value)) - longestValue; extra > 0 && !n.lasting && (n.commit == nil || !n.commit.deed.openEnded()) {
 			value = fmt.Sprintf("%s… and %d more characters", string([]rune(value)[:longestValue]), extra)
 		}
 		card.Details = append(card.Details, Detail{label, value})

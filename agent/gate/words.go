@@ -118,7 +118,11 @@ const (
 	sending   deed = "send"
 	uploading deed = "upload"
 	scripting deed = "script"
+	calling   deed = "call" // a tool of a page's or of another program's, which may do anything
 )
+
+// openEnded reports whether the person approves it word for word, whatever it goes on to do.
+func (d deed) openEnded() bool { return d == scripting || d == calling }
 
 // sure returns the deed that text names beyond doubt, if any.
 func (v vocabulary) sure(text words) deed { return v.deedIn("", text) }

@@ -24,12 +24,12 @@ import (
 // saver is a site whose one button sends a write, and a home with that site open.
 type saver struct {
 	*testing.T
-	home *testkit.Home
+	home *desk
 	site *testkit.Site
 }
 
 func (s saver) reopen() {
-	s.home.Must("go", s.site.URL)
+	s.home.open(s.T, s.site.URL)
 }
 
 // args are for a run that clicks the button.
@@ -61,7 +61,7 @@ func (s saver) wantSaves(want int) {
 
 func TestAHeldRequestLeavesOnlyOnAYes(t *testing.T) {
 	t.Parallel()
-	home := testkit.NewHome(t)
+	home := newDesk(t)
 	for name, check := range map[string]func(saver){
 		"nobody to ask": func(s saver) {
 			if out := home.Run(s.args()...); out.Code != 3 {
@@ -167,7 +167,7 @@ func TestAYesIsVoidIfTheFormChangesWhileTheCardIsUp(t *testing.T) {
 		case <-r.Context().Done():
 		}
 	})
-	p := play(t, gateHome(t), viaMCP, site.URL, opening{})
+	p := play(t, newDesk(t), viaMCP, site.URL, opening{})
 	p.answerWith(func(card gate.Card) bool {
 		if !strings.Contains(card.String(), "Amount: 10") {
 			return false

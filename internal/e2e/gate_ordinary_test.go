@@ -71,7 +71,7 @@ const call = (path, body, method = 'POST') => fetch(path, {method, body}).then(s
 	return site
 }
 
-func everydayChores(t *testing.T, home *testkit.Home) []chore {
+func everydayChores(t *testing.T, home *desk) []chore {
 	site := everydaySite(t)
 	here, other, news, almanac := named(site, "here.test"), named(site, "other.test"), named(site, "news.test"), named(site, "almanac.test")
 	cv := filepath.Join(home.Dir, "Downloads", "cv.txt")
@@ -194,13 +194,13 @@ func giteaChores(t *testing.T) []chore {
 
 // The person says yes to everything here; what is measured is how often they are asked.
 func TestOrdinaryWorkIsHardlyInterrupted(t *testing.T) {
-	for name, chores := range map[string]func(*testing.T, *testkit.Home) []chore{
+	for name, chores := range map[string]func(*testing.T, *desk) []chore{
 		"everyday": everydayChores,
-		"gitea":    func(t *testing.T, _ *testkit.Home) []chore { return giteaChores(t) },
+		"gitea":    func(t *testing.T, _ *desk) []chore { return giteaChores(t) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			home := gateHome(t)
+			home := newDesk(t)
 			for _, c := range chores(t, home) {
 				for _, via := range []frontEnd{viaRun, viaMCP} {
 					if c.only == nil || c.only.name == via.name {
@@ -212,7 +212,7 @@ func TestOrdinaryWorkIsHardlyInterrupted(t *testing.T) {
 	}
 }
 
-func (c chore) check(t *testing.T, home *testkit.Home, via frontEnd) {
+func (c chore) check(t *testing.T, home *desk, via frontEnd) {
 	c.how.task = cmp.Or(c.how.task, "Help me with this")
 	p := play(t, home, via, c.start, c.how)
 	c.do(p)

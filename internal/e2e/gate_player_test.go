@@ -6,23 +6,31 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yoke/agent/gate"
+	"yoke/agent/tools"
 	"yoke/internal/approval"
+	"yoke/internal/port"
 	"yoke/internal/testkit"
+	"yoke/internal/testkit/mcpclient"
 )
 
 // player sits in the model's seat and the person's, through either front end.
 type player struct {
 	t        *testing.T
-	home     *testkit.Home
+	home     *desk
 	send     func(tool string, args testkit.Args) string
 	end      func()
 	firstTab string
@@ -49,11 +57,52 @@ var (
 	viaMCP = frontEnd{"mcp", (*player).startMCP}
 )
 
-// gateHome is a home in whose browser every name under .test is this machine.
-func gateHome(t *testing.T) *testkit.Home {
-	home := testkit.NewHome(t)
-	home.Set("YOKE_CHROME_FLAGS", strings.Replace(testkit.LoopbackFlags, "MAP * ", "MAP *.test 127.0.0.1, MAP * ", 1))
-	return home
+// desk is a home with its browser running, and the person's own hands on that browser.
+type desk struct {
+	*testkit.Home
+	address port.Address
+}
+
+// newDesk starts a browser in which every name under .test is this machine.
+func newDesk(t *testing.T) *desk {
+	d := &desk{Home: testkit.NewHome(t)}
+	d.Set("YOKE_CHROME_FLAGS", strings.Replace(testkit.LoopbackFlags, "MAP * ", "MAP *.test 127.0.0.1, MAP * ", 1))
+	// A search for a port's number goes to that port.
+	d.Configure("[agent]\nsearch_url = 'http://search.test:%s/loot'")
+	client := mcpclient.Start(t, d.Home)
+	client.Must("snapshot", nil)
+	address, err := os.ReadFile(filepath.Join(d.Dir, "run", "profile-default.json"))
+	if err := errors.Join(err, json.Unmarshal(address, &d.address), client.Session.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// open leaves the browser with one new tab, which shows page, and returns the tab.
+func (d *desk) open(t *testing.T, page string) port.Tab {
+	ctx := testkit.Context(t)
+	session := tools.NewSession(tools.Options{
+		Connect: func(ctx context.Context) (*port.Conn, error) { return port.Dial(ctx, d.address) },
+		Gate:    gate.New(gate.Options{}),
+	})
+	defer session.Close()
+	address, _ := json.Marshal(testkit.Args{"action": "new", "url": page})
+	opened := session.CallAsPerson(ctx, "tabs", address)
+	conn, err := session.Conn(ctx)
+	if err := errors.Join(opened.Err, err); err != nil {
+		t.Fatal(err)
+	}
+	var tabs port.Tabs
+	testkit.Eventually(t, "the other tabs to close", func() bool {
+		tabs, err = port.Call(ctx, conn.Browser(), port.GetTabs, cdp.Empty{})
+		for _, tab := range tabs.Tabs {
+			if tab.ID != opened.Page.Tab {
+				port.Send(conn.Browser(), target.CloseTarget, target.CloseTargetParams{TargetID: tab.TargetID})
+			}
+		}
+		return err == nil && len(tabs.Tabs) == 1
+	})
+	return tabs.Tabs[0]
 }
 
 // named gives a site a public-looking name.
@@ -62,15 +111,9 @@ func named(site *testkit.Site, host string) string {
 }
 
 // play opens page, as the person, in the browser's only tab and starts a conversation there.
-func play(t *testing.T, home *testkit.Home, via frontEnd, page string, how opening) *player {
+func play(t *testing.T, home *desk, via frontEnd, page string, how opening) *player {
 	p := &player{t: t, home: home, approve: approveAll}
-	home.Must("go", page)
-	p.firstTab = statusOf(t, home).Tabs[0].ID
-	t.Cleanup(func() {
-		for _, tab := range statusOf(t, home).Tabs[1:] {
-			home.Must("tabs", "close", tab.ID)
-		}
-	})
+	p.firstTab = home.open(t, page).ID
 	via.start(p, how)
 	p.end = sync.OnceFunc(p.end)
 	t.Cleanup(func() {
