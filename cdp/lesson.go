@@ -41,6 +41,7 @@ const (
 	Keyed         GestureKind = "key"     // the chord
 	Answered      GestureKind = "dialog"  // "true" or "false", then a prompt's text
 	Went          GestureKind = "go"      // the address, which did not come from the page
+	Opened        GestureKind = "opened"  // the tab whose page opened this one
 	Arrived       GestureKind = "arrived" // the address
 	Sent          GestureKind = "sent"    // the address of a request that may change something
 	Rejected      GestureKind = "rejected"
@@ -120,9 +121,26 @@ func (l *Lesson) followTabs(ctx context.Context) {
 			return
 		}
 		if front, found := l.browser.Frontmost(ctx, open.Tabs); found {
-			_, _ = l.browser.Attach(ctx, front) // It may have closed since.
+			l.join(ctx, front)
 		}
 	}
+}
+
+func (l *Lesson) join(ctx context.Context, tab port.Tab) {
+	b := l.browser
+	if lookup(b, b.tabs, tab.TargetID) != nil {
+		return
+	}
+	about, err := ask(ctx, b, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: tab.TargetID})
+	if err != nil {
+		return // It has closed since.
+	}
+	if opener := lookup(b, b.tabs, about.TargetInfo.OpenerID); opener != nil {
+		l.mu.Lock()
+		l.gestures = append(l.gestures, Gesture{Kind: Opened, Values: []string{opener.Page().Tab}, Page: Page{Tab: tab.ID}})
+		l.mu.Unlock()
+	}
+	_, _ = b.Attach(ctx, tab) // As above.
 }
 
 // hear runs on the connection's reader, after the tab has taken the event in.

@@ -13,6 +13,7 @@ type Trail struct {
 	Wrote   bool   `json:"wrote,omitempty"`   // a request that may change something was sent
 	Unknown bool   `json:"unknown,omitempty"` // and got no answer
 	Status  int    `json:"status,omitempty"`  // or got this HTTP error
+	Set     int    `json:"set,omitempty"`     // how many of its fields a fill set
 	Changed bool   `json:"changed,omitempty"` // the view differs
 	Dialog  bool   `json:"dialog,omitempty"`  // a dialog now blocks the page
 	Fetched bool   `json:"fetched,omitempty"` // it downloaded a file

@@ -124,6 +124,7 @@ func fill(_ *Session, args fillArgs) (step, error) {
 				}
 				return err
 			}
+			c.noteSet()
 		}
 		return nil
 	}

@@ -34,6 +34,12 @@ func (c *call) endTrail(outcome cdp.Outcome) {
 	}
 }
 
+func (c *call) noteSet() {
+	if trail := c.result.Trail; trail != nil {
+		trail.Set++
+	}
+}
+
 func (c *call) noteChange(page cdp.Page, sight cdp.Sight) {
 	if trail := c.result.Trail; trail != nil {
 		trail.To, trail.Changed = page.URL, sight.Text != ""

@@ -3,6 +3,6 @@ Object.assign(globalThis, {
   workflowKit: () => ({
     roleOf, nameOf, contentOf, textsOf, anchorOf, resolve, byRef, startPass, Walk, secretKind, faceOf, nearest, parentOf, queryDeep,
     focused, elementAt, tidy, shorten, isDrawn, isChecked, takesText, valueOf, submitsForm, rgba, holds, statedName, labelledBy,
-    HEADINGS, TOGGLE_ROLES, FIELD_ROLES, CONTROLS, MASK,
+    HEADINGS, ROWS, TOGGLE_ROLES, FIELD_ROLES, CONTROLS, MASK,
   }),
 });

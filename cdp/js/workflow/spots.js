@@ -47,6 +47,8 @@ function leadsOf(el) {
  */
 function spotOf(el, role, name) {
   const anchor = anchorOf(el, role);
+  // An item of a list may have a heading of its own, but the page's main heading is no item's.
+  const row = anchor?.matches(HEADINGS) ? (anchor.localName === 'h1' ? null : anchor.closest(ROWS)) : anchor;
   const own = textsOf(el);
   const shows = FIELD_ROLES.has(role) ? '' : shorten(tidy(contentOf(el, true)), 200);
   return {
@@ -54,7 +56,7 @@ function spotOf(el, role, name) {
     name: shorten(name, 200),
     shows: shows === name ? '' : shows,
     section: sectionOf(el),
-    row: anchor && !anchor.matches(HEADINGS) ? textsOf(anchor).filter((text) => !own.includes(text) && text !== name).map((text) => shorten(text, 100)) : [],
+    row: row && holds(row, el) ? textsOf(row).filter((text) => !own.includes(text) && text !== name).map((text) => shorten(text, 100)) : [],
     leads: shorten(leadsOf(el), 500),
     frame: window === top ? '' : location.href,
     dialog: nearest(el, (outer) => outer.matches(DIALOGS)) !== null,
