@@ -47,7 +47,7 @@ lint:
 ## bench: run the benchmarks
 bench:
 	@scripts/install.sh test
-	go test -p 1 -timeout 30m -run '^$$' -bench . -benchmem $(PKG)
+	CGO_ENABLED=0 go test -p 1 -timeout 30m -run '^$$' -bench . -benchmem $(PKG)
 
 clean:
 	rm -rf bin node_modules

@@ -70,8 +70,9 @@ func (c *Config) checkProviderName(key, name string) *problem {
 
 func (c *Config) checkProvider(name string) *problem {
 	key, provider := "providers."+name, c.Providers[name]
-	_, known := catalog.Lookup(name)
+	listed, known := catalog.Lookup(name)
 	found := cmp.Or(
+		require(!strings.ContainsAny(provider.KeyEnv, "-. "), key+".key_env", "must be the name of an environment variable, not the key itself"),
 		require(known || provider.BaseURL != "", key, "needs a base_url, since it is not in the catalogue"),
 		checkURL(key+".base_url", provider.BaseURL),
 	)
@@ -82,7 +83,8 @@ func (c *Config) checkProvider(name string) *problem {
 		valid := httpguts.ValidHeaderFieldName(header) && httpguts.ValidHeaderFieldValue(value)
 		found = cmp.Or(found, require(valid, key+".headers."+header, "is not a valid HTTP header"))
 	}
-	c.Providers[name] = provider
+	delete(c.Providers, name)
+	c.Providers[cmp.Or(listed.ID, name)] = provider // however it was spelled
 	return found
 }
 

@@ -59,8 +59,13 @@ func TestErrorsNameTheLine(t *testing.T) {
 		"\nvision = true":                            `line 2: vision must be "auto", "on" or "off"`,
 		"[sites]\nallow = 'a.test'":                  "line 2: sites.allow must be a list",
 		"[agent]\naction_timeout = '5s'":             "line 2: agent.action_timeout must be a whole number of seconds",
-		"\n\nmodel = qwen":                           "line 3: this is not valid TOML",
+		"\n\nmodel = qwen":                           "line 3: this is not valid TOML (text goes in quotes",
 		"model = 'a'\nmodel = 'b'":                   "line 2: this is not valid TOML",
+		"model = “qwen”":                             "line 1: this is not valid TOML (it has curly quotes",
+		"model =\u00a0'qwen'":                        "no-break space",
+		`model = "C:\models\q.gguf"`:                 "single quotes",
+		"\napi_key = 'sk-1'":                         "line 2: an API key does not go in this file",
+		"[providers.openai]\nkey_env = 'sk-1'":       "line 2: providers.openai.key_env must be the name",
 		"\n\nvision = 'maybe'":                       "line 3: vision must be one of",
 		"\nspending_cap = nan":                       "line 2: spending_cap must be",
 		"\nprovider = 'opneai'":                      `line 2: provider names "opneai"`,
@@ -75,6 +80,37 @@ func TestErrorsNameTheLine(t *testing.T) {
 			t.Errorf("%q gave %v, want %s", content, err, want)
 		}
 	}
+}
+
+func TestAProvidersTableMayBeSpelledAnyWay(t *testing.T) {
+	got, err := Load(fileOf(t, "[providers.LM-Studio]\nbase_url = 'box:1234'"))
+	if want := map[string]Provider{"lmstudio": {BaseURL: "box:1234"}}; err != nil || !reflect.DeepEqual(got.Providers, want) {
+		t.Errorf("got %+v, %v", got.Providers, err)
+	}
+}
+
+func TestTheManualNamesEveryKey(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "config.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var visit func(reflect.Type)
+	visit = func(table reflect.Type) {
+		if table.Kind() == reflect.Map {
+			table = table.Elem()
+		}
+		if table.Kind() != reflect.Struct {
+			return
+		}
+		for field := range table.Fields() {
+			key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+			if key != "" && !strings.Contains(string(manual), "`"+key+"`") && !strings.Contains(string(manual), "`["+key) {
+				t.Errorf("docs/config.md lacks %s", key)
+			}
+			visit(field.Type)
+		}
+	}
+	visit(reflect.TypeFor[Config]())
 }
 
 func TestWithChoiceKeepsTheRest(t *testing.T) {

@@ -2,11 +2,13 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"reflect"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -43,7 +45,7 @@ func readText(path string) ([]byte, error) {
 func parse(text []byte) (Config, error) {
 	config := Default()
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&config); err != nil {
-		return Config{}, explain(err)
+		return Config{}, explain(err, string(text))
 	}
 	if bad := config.check(); bad != nil {
 		return Config{}, fmt.Errorf("line %d: %s %s", lineOf(text, bad.key), bad.key, bad.advice)
@@ -52,10 +54,13 @@ func parse(text []byte) (Config, error) {
 }
 
 // explain words the decoder's error for someone who has never seen the Go types.
-func explain(err error) error {
+func explain(err error, text string) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := unknown.Errors[0]
 		line, _ := first.Position()
+		if name := strings.ToLower(first.Key()[len(first.Key())-1]); name == "key" || strings.HasPrefix(name, "api") && strings.HasSuffix(name, "key") {
+			return fmt.Errorf("line %d: an API key does not go in this file; store it with `yoke providers key PROVIDER`", line)
+		}
 		_, known := follow(first.Key())
 		return fmt.Errorf("line %d: unknown key %q; the keys here are %s", line, strings.Join(first.Key(), "."), strings.Join(known, ", "))
 	}
@@ -68,7 +73,26 @@ func explain(err error) error {
 	if want, _ := follow(decoding.Key()); want != nil && len(decoding.Key()) > 0 && strings.HasPrefix(reason, "cannot ") {
 		return fmt.Errorf("line %d: %s must be %s", line, strings.Join(decoding.Key(), "."), describe(want))
 	}
-	return fmt.Errorf("line %d: this is not valid TOML (%s)", line, reason)
+	lines := strings.Split(text, "\n")
+	return fmt.Errorf("line %d: this is not valid TOML (%s)", line, cmp.Or(usualSlip(lines[min(line, len(lines))-1]), reason))
+}
+
+// usualSlip names what an editor or a person most often does to a line, or returns "".
+func usualSlip(line string) string {
+	line, _, _ = strings.Cut(line, " #")
+	_, value, isSetting := strings.Cut(line, "=")
+	value = strings.TrimSpace(value)
+	switch {
+	case strings.ContainsAny(line, "“”‘’"):
+		return `it has curly quotes; use straight ones, as in "text"`
+	case strings.ContainsRune(line, '\u00a0'):
+		return "it has a no-break space; use an ordinary one"
+	case strings.HasPrefix(value, `"`) && strings.Contains(value, `:\`):
+		return `put a Windows path in single quotes, as in 'C:\Users'`
+	case isSetting && value != "" && value != "true" && value != "false" && unicode.IsLetter([]rune(value)[0]):
+		return `text goes in quotes, and a switch is true or false`
+	}
+	return ""
 }
 
 // follow returns the type that key names, or else the keys known where it goes astray.

@@ -38,10 +38,7 @@ func (l *Library) provider(name string) (provider, error) {
 		return provider{}, noModel()
 	}
 	listed, isListed := catalog.Lookup(name)
-	settings, isOwn := l.options.Config.Providers[name]
-	if isListed && !isOwn {
-		settings = l.options.Config.Providers[listed.ID]
-	}
+	settings, isOwn := l.options.Config.Providers[cmp.Or(listed.ID, name)]
 	if !isListed && !isOwn {
 		return provider{}, fmt.Errorf("there is no provider %q; `yoke providers` lists them, and openai-compatible with --base-url reaches any other", name)
 	} else if !isListed {
