@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -47,6 +48,7 @@ func Main() int {
 	if launcher.IsKeeper() {
 		return launcher.KeeperMain()
 	}
+	log.SetOutput(io.Discard) // Gemini's SDK logs each stopped stream, which would tear the screen.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.

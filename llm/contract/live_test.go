@@ -23,10 +23,10 @@ func TestLiveOllama(t *testing.T) {
 			streamsText(t, model)
 			callsATool(t, model)
 
-			request := ask("Count from one to fifty.")
-			request.MaxTokens = 1
-			if _, err := model.Chat(t.Context(), request, nil); kindOf(err) != llm.TooLong {
-				t.Errorf("a reply at its limit gave %v", err)
+			request := ask("Tell a long story about a lighthouse.")
+			request.System, request.MaxTokens = "", 16
+			if reply, err := model.Chat(t.Context(), request, nil); kindOf(err) != llm.TooLong {
+				t.Errorf("a reply at its limit gave %+v, %v", reply, err)
 			}
 			if d.name == "ollama" { // through the other protocols, Ollama drops what overflows
 				if _, err := model.Chat(t.Context(), ask(strings.Repeat("many words ", 3000)), nil); kindOf(err) != llm.Overflow {
@@ -57,13 +57,14 @@ func callsATool(t *testing.T, model llm.Model) {
 	request := task()
 	request.System, request.Messages[0].Text = "You operate a web browser by calling tools.", "Click the element whose ref is 7."
 	for try := 1; try <= tries; try++ {
-		reply := chat(t, model, request, nil)
-		t.Logf("try %d: %q, %+v", try, reply.Message.Text, reply.Message.Calls)
+		reply, err := model.Chat(t.Context(), request, nil) // Ollama gives an empty reply for a call that it cannot parse
+		t.Logf("try %d: %q, %+v, %v", try, reply.Message.Text, reply.Message.Calls, err)
 		if calls := reply.Message.Calls; len(calls) == 1 && calls[0].Name == "click" && gjson.Get(calls[0].Arguments, "ref").Int() == 7 {
 			result := llm.Message{Role: llm.ToolResult, CallID: calls[0].ID, Tool: "click", Text: strings.Repeat("Saved it. ", 20)}
 			request.Messages = append(request.Messages, reply.Message, result)
-			if next := chat(t, model, request, nil); next.Usage.Input < reply.Usage.Input+60 {
-				t.Errorf("the prompt has %d tokens with the call and its result, and %d without", next.Usage.Input, reply.Usage.Input)
+			request.MaxTokens = 1 // only the prompt matters
+			if next, err := model.Chat(t.Context(), request, nil); next.Usage.Input < reply.Usage.Input+60 {
+				t.Errorf("the prompt has %d tokens with the call and its result, and %d without (%v)", next.Usage.Input, reply.Usage.Input, err)
 			}
 			return
 		}

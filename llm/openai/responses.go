@@ -38,7 +38,8 @@ func NewAzure(endpoint wire.Endpoint) *Responses {
 // Stream implements wire.Adapter.
 func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire.Traits, turn *wire.Turn) error {
 	service := responses.NewResponseService(r.options()...)
-	stream := service.NewStreaming(ctx, r.translate(request, traits)).WithEventsMode()
+	params := r.translate(request, traits)
+	stream := service.NewStreaming(ctx, params).WithEventsMode()
 	defer stream.Close()
 	var items []json.RawMessage
 	reasoned := false
@@ -64,7 +65,7 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire
 			if reasoned {
 				turn.Replay, _ = json.Marshal(items) // each item is valid JSON
 			}
-			return endResponse(kind, event.Get("response"), turn)
+			return endResponse(kind, event.Get("response"), int(params.MaxOutputTokens.Value), turn)
 		case "error":
 			return &wire.Fault{Body: event.Raw}
 		default:
@@ -76,14 +77,14 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire
 	return stream.Err()
 }
 
-func endResponse(kind string, response gjson.Result, turn *wire.Turn) error {
+func endResponse(kind string, response gjson.Result, limit int, turn *wire.Turn) error {
 	count := func(path string) int { return int(response.Get("usage." + path).Int()) }
 	turn.Usage = llm.Usage{Input: count("input_tokens"), Cached: count("input_tokens_details.cached_tokens"), Output: count("output_tokens")}
 	turn.CacheWritten = count("input_tokens_details.cache_write_tokens")
 	switch {
 	case kind == "response.failed":
 		return &wire.Fault{Body: cmp.Or(response.Get("error").Raw, "the response failed")}
-	case kind == "response.completed":
+	case kind == "response.completed" && (limit == 0 || turn.Usage.Output < limit): // Ollama calls every reply complete
 		turn.Ending = wire.Finished
 	case response.Get("incomplete_details.reason").Str == "content_filter":
 		turn.Ending = wire.Filtered

@@ -22,6 +22,9 @@ import (
 //go:embed chatml.tmpl
 var chatML string
 
+// importedTemperature replaces Ollama's 0.8, which suits prose and not tool calls.
+const importedTemperature = 0.2
+
 // Import makes an Ollama model from a Hugging Face repository, a folder of
 // safetensors or a GGUF file. It returns the model's name: the given one, or
 // else one made from the source.
@@ -47,12 +50,12 @@ func (o *Ollama) create(ctx context.Context, source, name string, report func(ll
 	if err != nil {
 		return err
 	}
-	request := &api.CreateRequest{Model: name, Files: map[string]string{}}
+	request := &api.CreateRequest{Model: name, Files: map[string]string{}, Parameters: map[string]any{"temperature": importedTemperature}}
 	progress := llm.Progress{Step: "Fetching " + source}
 	for _, file := range files {
 		progress.Total += file.size
 		if strings.Contains(file.text, "<|im_start|>") && strings.Contains(file.text, "add_generation_prompt") {
-			request.Template, request.Parameters = chatML, map[string]any{"stop": []string{"<|im_end|>", "<|im_start|>"}}
+			request.Template, request.Parameters["stop"] = chatML, []string{"<|im_end|>", "<|im_start|>"}
 		}
 	}
 	for _, file := range files {
