@@ -24,9 +24,22 @@ func (t *Tab) Describe(ctx context.Context, withForm bool, refs ...int) ([]Contr
 		if err != nil {
 			return nil, err
 		}
-		controls, refs = append(controls, described...), refs[together:]
+		for _, control := range described {
+			controls = append(controls, t.placed(control, d))
+		}
+		refs = refs[together:]
 	}
 	return controls, nil
+}
+
+// placed gives a control in a frame with no address of its own that of the document that made the frame.
+func (t *Tab) placed(control Control, d *document) Control {
+	for ; d != nil && !strings.HasPrefix(control.FrameURL, "http"); d = d.parent {
+		if address := locked(t, func() string { return t.frameURLs[d.frame] }); strings.HasPrefix(address, "http") {
+			control.FrameURL = address
+		}
+	}
+	return control
 }
 
 // DescribeAt returns the control at a point.
@@ -57,7 +70,7 @@ func (t *Tab) focus(ctx context.Context) (*document, Control, error) {
 			break
 		}
 		if focus.Control != nil {
-			return d, *focus.Control, nil
+			return d, t.placed(*focus.Control, d), nil
 		}
 		if child := t.frameIn(d, focus.Frame-1); child != nil {
 			d = child

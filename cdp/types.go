@@ -27,13 +27,14 @@ type Form struct {
 	Fields []Field `json:"fields"`
 }
 
-// Field is one visible field. A secret field's Value is only ever "•••" or empty.
+// Field is one field. A secret field's Value is only ever "•••" or empty.
 type Field struct {
 	Label  string `json:"label"`
 	Name   string `json:"name"` // its name attribute
 	Value  string `json:"value"`
 	Secret string `json:"secret"`
-	Typed  bool   `json:"typed"` // Value is exactly what the form sends
+	Typed  bool   `json:"typed"`  // Value is exactly what the form sends
+	Hidden bool   `json:"hidden"` // an input of type hidden
 }
 
 // RequestKind says what a request would load.

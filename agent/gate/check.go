@@ -199,7 +199,7 @@ func (a *action) confirms(earlier *action, site string) bool {
 	return yes != nil && len(earlier.sent) == 0 && yes.site == site && earlier.Page == a.Page &&
 		cmp.Or(a.reading.sure, yes.deed) == yes.deed &&
 		!slices.ContainsFunc(a.form.Fields, func(field cdp.Field) bool {
-			return field.Value != "" && !unlabelled(field) && !slices.Contains(earlier.form.Fields, field)
+			return field.Value != "" && !field.Hidden && !slices.Contains(earlier.form.Fields, field)
 		})
 }
 

@@ -65,7 +65,7 @@ func (in Intent) form() cdp.Form {
 	}
 	form.Fields = slices.Clone(form.Fields)
 	for i, target := range in.Targets[:min(len(in.Targets), len(in.Values))] {
-		at := slices.IndexFunc(form.Fields, func(field cdp.Field) bool { return field.Label == target.Name && !unlabelled(field) })
+		at := slices.IndexFunc(form.Fields, func(field cdp.Field) bool { return field.Label == target.Name && !field.Hidden })
 		if at < 0 {
 			at = len(form.Fields)
 			form.Fields = append(form.Fields, cdp.Field{Label: target.Name, Secret: target.Secret})
@@ -145,7 +145,7 @@ func readControl(in Intent, target cdp.Control) reading {
 	}
 
 	form := in.form()
-	filled := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Value != "" && !unlabelled(field) })
+	filled := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Value != "" && !field.Hidden })
 	if slices.ContainsFunc(form.Fields, func(field cdp.Field) bool { return field.Secret == "card" && field.Value != "" }) && (target.Submits || isField) {
 		found.likely = paying
 	}
@@ -278,7 +278,7 @@ func (in Intent) details() []Detail {
 	var unseen []value
 	for _, field := range form.Fields {
 		switch {
-		case unlabelled(field):
+		case field.Hidden:
 			unseen = append(unseen, value{name: field.Name, text: field.Value})
 		case field.Value != "":
 			details = append(details, Detail{cmp.Or(field.Label, field.Name, "Field"), field.Value})

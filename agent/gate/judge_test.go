@@ -72,9 +72,9 @@ func TestAYesCoversOnlyTheValuesShown(t *testing.T) {
 		cdp.Field{Label: "Amount", Value: "10", Typed: true},
 		cdp.Field{Label: "To", Name: "to", Value: "ada@x, bo@x", Typed: true},
 		cdp.Field{Label: "Speed", Name: "speed", Value: "Fast"},
-		cdp.Field{Name: "account", Value: "savings", Typed: true},
-		cdp.Field{Name: "csrf", Value: "abc123", Typed: true},
-		cdp.Field{Name: "stamp", Typed: true},
+		cdp.Field{Name: "account", Value: "savings", Typed: true, Hidden: true},
+		cdp.Field{Name: "csrf", Value: "abc123", Typed: true, Hidden: true},
+		cdp.Field{Name: "stamp", Typed: true, Hidden: true},
 	)
 	for body, cards := range map[string]int{
 		`{"amount":"10.00","to":["ada@x","bo@x"],"speed":2,"account":"savings","csrf":"new","stamp":7}`: 1,

@@ -163,7 +163,7 @@ func (r held) pays() deed {
 func (r held) carriesTyped(form cdp.Form) bool {
 	const shortestTelling = 4
 	return slices.ContainsFunc(form.Fields, func(field cdp.Field) bool {
-		return !unlabelled(field) && field.Typed && len(field.Value) >= shortestTelling &&
+		return !field.Hidden && field.Typed && len(field.Value) >= shortestTelling &&
 			slices.ContainsFunc(r.body, func(v value) bool { return sameText(field.Value, v.text) })
 	})
 }

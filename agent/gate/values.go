@@ -116,7 +116,7 @@ func showValues(values []value, form cdp.Form) (details []Detail) {
 			detail.Label = "Data"
 		}
 		inPlainSight := slices.ContainsFunc(form.Fields, func(field cdp.Field) bool {
-			return field.Secret == "" && !unlabelled(field) && (sameText(field.Value, v.text) || field.Name != "" && field.Name == v.name)
+			return field.Secret == "" && !field.Hidden && (sameText(field.Value, v.text) || field.Name != "" && field.Name == v.name)
 		})
 		switch {
 		case v.file:
@@ -166,7 +166,7 @@ func (v value) comesFrom(field cdp.Field) bool {
 // agrees reports whether sent may be what a field held. Menus and boxes send codes
 // for what they show, and scripts fill empty hidden fields as the form leaves.
 func agrees(field cdp.Field, sent string) bool {
-	if !field.Typed || field.Secret != "" || unlabelled(field) && field.Value == "" || sameText(field.Value, sent) {
+	if !field.Typed || field.Secret != "" || field.Hidden && field.Value == "" || sameText(field.Value, sent) {
 		return true
 	}
 	if items := strings.FieldsFunc(field.Value, func(r rune) bool { return strings.ContainsRune(",; ", r) }); strings.Contains(sent, "@") {
@@ -226,5 +226,3 @@ func passesLuhn(number string) bool {
 	}
 	return sum%10 == 0
 }
-
-func unlabelled(field cdp.Field) bool { return field.Label == "" && field.Name != "" && field.Typed }

@@ -272,7 +272,7 @@ func dialog(_ *Session, args dialogArgs) (step, error) {
 			c.intent.Effect = gate.Point
 		}
 		if args.Text != nil && c.intent.Effect == gate.Activate {
-			c.intent.Values = []string{*args.Text}
+			c.intent.Values, c.intent.Frames = []string{*args.Text}, c.on.Frames() // Any of them may have asked.
 		}
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"yoke/agent/event"
 	"yoke/agent/gate"
@@ -203,11 +202,9 @@ func (c *call) clear(ctx context.Context) (cdp.Guard, error) {
 			return nil, err
 		}
 	}
-	began := time.Now()
+	cards := c.session.options.Gate.CardsShown()
 	guard, err := c.check(ctx)
-	// No person answers this fast, and what a page changes in that time it could change after any check.
-	const unasked = 2 * time.Millisecond
-	if err != nil || time.Since(began) < unasked || c.act == nil || c.intent.Effect == gate.Open {
+	if err != nil || c.session.options.Gate.CardsShown() == cards || c.act == nil || c.intent.Effect == gate.Open {
 		return guard, err
 	}
 	now, err := c.describe(ctx)

@@ -92,7 +92,7 @@ func follow(link Ref) step {
 	st := open("")
 	st.summary, st.refs = "", []Ref{link}
 	st.refine = func(_ context.Context, c *call) error {
-		if c.intent.Destination, c.intent.Targets = c.intent.Targets[0].Href, nil; c.intent.Destination == "" {
+		if c.intent.Destination = c.intent.Targets[0].Href; c.intent.Destination == "" {
 			return usagef("[%d] is not a link with an address", link.Number)
 		}
 		return nil

@@ -31,8 +31,12 @@ function describeForm(group, el) {
     const role = roleOf(field);
     const label = nameOf(field, role);
     const value = TOGGLE_ROLES.has(role) ? String(isChecked(field)) : valueOf(field, label);
-    return { label, name: field.getAttribute('name') ?? '', value, secret: secretKind(field, label), typed: isTextInput(field) && value !== MASK };
+    return { label, name: field.getAttribute('name') ?? '', value, secret: secretKind(field, label), typed: isTextInput(field) && value !== MASK, hidden: false };
   });
+  for (const field of isForm ? members.filter((member) => member.matches('input[type=hidden][name]')).slice(0, MOST_FIELDS) : []) {
+    const { name, value } = /** @type {HTMLInputElement} */ (field);
+    fields.push({ label: '', name, value: shorten(value, 300), secret: '', typed: true, hidden: true });
+  }
   if (!isForm && !fields.length) return null;
   return {
     action: isForm ? URL.parse(submit?.getAttribute('formaction') ?? group.getAttribute('action') ?? '', document.baseURI)?.href ?? '' : '',
