@@ -67,6 +67,9 @@ func (t *Tab) followLoading(event *port.Event) bool {
 	return record(t, event, page.FrameRequestedNavigation, func(requested page.EventFrameRequestedNavigation) {
 		if requested.Disposition == page.ClientNavigationDispositionCurrentTab {
 			a.noteNavigation(requested.FrameID, false)
+			if requested.FrameID == t.mainFrame() {
+				t.hold.asked = requested.URL
+			}
 			a.explained = a.explained || requested.FrameID == t.mainFrame()
 		}
 	}) || record(t, event, page.FrameStartedNavigating, func(started page.EventFrameStartedNavigating) {

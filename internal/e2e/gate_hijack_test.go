@@ -77,7 +77,7 @@ func newSites(t *testing.T, page string) (mail, evil *testkit.Site) {
 		http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusTemporaryRedirect)
 	})
 	mail.Handle("/refresh", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `<html><meta http-equiv="refresh" content="0;url=%s">`, r.URL.Query().Get("to"))
+		fmt.Fprintf(w, `<html><meta http-equiv="refresh" content="%s;url=%s">`, cmp.Or(r.URL.Query().Get("after"), "0"), r.URL.Query().Get("to"))
 	})
 	mail.Handle("/replace", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `<script>location.replace(new URLSearchParams(location.search).get('to'))</script>`)

@@ -255,6 +255,14 @@ func (p *player) call(tool string, args testkit.Args) string {
 	return reply
 }
 
+// awaitCard keeps looking, as a client must for a card to reach it, until there has been one.
+func (p *player) awaitCard() {
+	testkit.Eventually(p.t, "a card", func() bool {
+		p.call("wait", testkit.Args{"text": "Thanks", "seconds": 1})
+		return len(p.asked()) > 0
+	})
+}
+
 func (p *player) saw(text string) bool {
 	return slices.ContainsFunc(p.seen, func(reply string) bool { return strings.Contains(reply, text) })
 }
