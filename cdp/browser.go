@@ -114,7 +114,7 @@ func (b *Browser) Attached() []*Tab {
 func (b *Browser) Tabs(ctx context.Context) (port.Tabs, error) {
 	list, err := ask(ctx, b, port.GetTabs, cdp.Empty{})
 	for i, tab := range list.Tabs {
-		list.Tabs[i].Title = withoutTitlePrefix(tab.Title)
+		list.Tabs[i].Title = WithoutTitlePrefix(tab.Title)
 	}
 	return list, err
 }

@@ -55,7 +55,8 @@ const (
 	reportDelay = 500 * time.Millisecond
 )
 
-func withoutTitlePrefix(title string) string {
+// WithoutTitlePrefix is a title as its page gave it.
+func WithoutTitlePrefix(title string) string {
 	for _, prefix := range []string{"[yoke]", "[yoke reading]", "[yoke paused]"} {
 		title = strings.TrimPrefix(title, prefix)
 	}

@@ -5,16 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"yoke/cdp"
 	"yoke/internal/capture"
 	"yoke/internal/safetext"
 )
 
-// Capture makes files of a tab.
+const (
+	maxPicturesPerRun = 20
+	pictureLimit      = 2 * time.Second
+)
+
+// Capture watches a tab as it is, overlay and all.
 type Capture interface {
 	Picture(ctx context.Context, tab string) (jpeg []byte, err error)
-	Screenshot(ctx context.Context, tab string, fullPage bool) (png []byte, err error)
-	PDF(ctx context.Context, tab string) ([]byte, error)
 	// Record films the tab until stop is closed or the tab goes.
 	Record(ctx context.Context, tab string, stop <-chan struct{}) (video []byte, extension string, err error)
 }
@@ -39,35 +44,49 @@ func (m *model) save(label string, produce func(context.Context) (data []byte, e
 }
 
 func (m *model) screenshot(option string) error {
-	tab := m.conv.page.Tab
+	c := m.conv
 	switch {
 	case option != "" && option != "--full-page":
 		return errors.New("/screenshot takes only --full-page")
-	case tab == "":
+	case c.page.Tab == "":
 		return errNoTab
-	case option != "" && m.working(m.conv): // It resizes the page for a moment, which would spoil a click.
-		return m.errBusy()
 	}
 	m.save("Taking a screenshot", func(ctx context.Context) ([]byte, string, error) {
-		data, err := m.options.Capture.Screenshot(ctx, tab, option != "")
+		data, err := c.agent.Screenshot(ctx, cdp.Shot{FullPage: option != "", PNG: true})
 		return data, "png", err
 	})
 	return nil
 }
 
 func (m *model) savePDF(string) error {
-	tab := m.conv.page.Tab
-	switch {
-	case tab == "":
+	c := m.conv
+	if c.page.Tab == "" {
 		return errNoTab
-	case m.working(m.conv):
-		return m.errBusy()
 	}
 	m.save("Printing", func(ctx context.Context) ([]byte, string, error) {
-		data, err := m.options.Capture.PDF(ctx, tab)
+		data, err := c.agent.PDF(ctx)
 		return data, "pdf", err
 	})
 	return nil
+}
+
+// illustrate keeps a picture of the page for the run's report. A run does without one that fails.
+func (m *model) illustrate(c *conversation) {
+	history, err := m.options.History()
+	if err != nil || c.id == 0 || !m.linked || c.pictures >= maxPicturesPerRun {
+		return
+	}
+	c.pictures++
+	c.pictured = c.page.URL
+	id, at := c.id, time.Now()
+	m.workers.Go(func() {
+		// The agent's next call waits behind this one.
+		taking, cancel := context.WithTimeout(m.ctx, pictureLimit)
+		defer cancel()
+		if jpeg, err := c.agent.Screenshot(taking, cdp.Shot{}); err == nil {
+			_ = history.Illustrate(m.ctx, id, at, jpeg)
+		}
+	})
 }
 
 func (m *model) record(option string) error {

@@ -59,6 +59,7 @@ func commandGroups() []commandGroup {
 			{"stop", "", "Stop the run", simple((*model).stop)},
 			{"continue", "", "Carry on with an unfinished run", (*model).carryOn},
 			{"model", "[NAME]", "Choose the model", (*model).chooseModel},
+			{"clients", "", "See, take over from or stop other programs", (*model).showClients},
 			{"grants", "", "List and revoke standing approvals", simple((*model).showGrants)},
 			{"compact", "", "Shrink the conversation's context", (*model).compact},
 			{"reset", "", "Start a new conversation", (*model).reset},

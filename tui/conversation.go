@@ -22,6 +22,9 @@ type conversation struct {
 	began   time.Time
 	next    []string // messages that came just as the run began or ended
 	picked  bool     // the person chose its tab, so the next task stays there
+
+	pictures int    // kept of this run
+	pictured string // the address in the last of them
 	transcript
 }
 
@@ -35,6 +38,7 @@ type transcript struct {
 	runs           int
 	task           string
 	ended          event.Ended
+	clientRows     int // among the actions
 
 	actions  map[int]*entry // in flight
 	reply    *entry         // in flight, in the trace

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"yoke/agent/event"
 	"yoke/internal/port"
@@ -117,6 +118,40 @@ func (m *model) refreshTabs(then func()) {
 			then()
 		}
 	})
+}
+
+// followTabs keeps each conversation's address true while the person, not the agent, is browsing.
+func (m *model) followTabs() {
+	const loading = 300 * time.Millisecond // The title comes a little after the address.
+	if m.checkingTabs {
+		return
+	}
+	m.checkingTabs = true
+	m.after(loading, func() {
+		m.checkingTabs = false
+		before := map[*conversation]event.Page{}
+		for _, c := range m.conversations {
+			before[c] = c.page
+		}
+		m.refreshTabs(func() {
+			for c, page := range before {
+				if c.page == page && !m.working(c) {
+					m.placeInTabs(c)
+				}
+			}
+		})
+	})
+}
+
+func (m *model) placeInTabs(c *conversation) {
+	var page event.Page
+	if i := slices.IndexFunc(m.tabs, func(tab port.Tab) bool { return tab.ID == c.page.Tab }); i >= 0 {
+		page = event.Page{Tab: m.tabs[i].ID, URL: m.tabs[i].URL, Title: m.tabs[i].Title}
+	}
+	if page != c.page {
+		c.page = page
+		m.refreshPicture()
+	}
 }
 
 // nameTabs spells out each @t2 for the model. Only the host is added: the

@@ -102,6 +102,7 @@ type action struct {
 	call   event.Action
 	result *event.Result
 	began  time.Time
+	client string // the other program that made it, if any
 }
 
 func (a *action) summary() string {
@@ -109,7 +110,10 @@ func (a *action) summary() string {
 	if a.result != nil && a.result.Summary != "" {
 		summary = a.result.Summary
 	}
-	if a.call.ByPerson {
+	switch {
+	case a.client != "":
+		summary = a.client + ": " + summary
+	case a.call.ByPerson:
 		summary = "you: " + summary
 	}
 	return safetext.Line(summary)

@@ -138,7 +138,7 @@ func (m *model) summary() string {
 				fmt.Fprintf(&out, "%s\n", strings.TrimSpace(safetext.Block(words)))
 			}
 		}
-		fmt.Fprintf(&out, "\n%s · %s · %s\n", plural(c.runs, "run"), plural(len(c.panes[actionsPane].entries), "action"), spending(c.usage))
+		fmt.Fprintf(&out, "\n%s · %s · %s\n", plural(c.runs, "run"), plural(len(c.panes[actionsPane].entries)-c.clientRows, "action"), spending(c.usage))
 	}
 	if stored {
 		out.WriteString("Pick it up again with: yoke --continue\n")

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"yoke/agent/event"
 	"yoke/internal/store"
@@ -23,6 +24,7 @@ type History interface {
 	Events(ctx context.Context, run int64) ([]store.Entry, error)
 	Delete(ctx context.Context, run int64) error
 	Export(ctx context.Context, w io.Writer, format store.Format, runs ...int64) error
+	Illustrate(ctx context.Context, conversation int64, at time.Time, jpeg []byte) error
 	Memories(ctx context.Context) ([]store.Memory, error)
 	Remember(ctx context.Context, text string) (store.Memory, error)
 	Forget(ctx context.Context, id int64) error

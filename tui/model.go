@@ -24,7 +24,7 @@ const (
 type model struct {
 	ctx     context.Context
 	options Options
-	send    func(tea.Msg)
+	mail    *mailbox
 	workers sync.WaitGroup
 	queued  []tea.Cmd // what Update will return
 
@@ -34,11 +34,13 @@ type model struct {
 	leading       bool // the leader key was the last one pressed
 	lastKey       time.Time
 
-	conv          *conversation // the one in view
-	conversations []*conversation
-	owners        map[string]*conversation // by tab
-	prompts       []*prompt
-	chores        []*chore
+	conv                          *conversation // the one in view
+	conversations                 []*conversation
+	owners                        map[string]*conversation // by tab
+	prompts                       []*prompt
+	chores                        []*chore
+	clients                       []*client
+	checkingClients, checkingTabs bool
 
 	input       input
 	popup       popup
@@ -74,7 +76,7 @@ func newModel(ctx context.Context, options Options) (*model, error) {
 	}
 	m := &model{
 		ctx: ctx, options: options, keys: keys, mouse: options.Mouse, modelName: options.ModelName,
-		input: newInput(), owners: map[string]*conversation{}, painter: &painter{spinner: "•"},
+		mail: newMailbox(), input: newInput(), owners: map[string]*conversation{}, painter: &painter{spinner: "•"},
 	}
 	m.setTheme(options.Theme != "light")
 	return m, nil
@@ -122,7 +124,7 @@ func (m *model) after(delay time.Duration, change func()) {
 }
 
 // post makes a change from another goroutine.
-func (m *model) post(change func()) { m.send(apply(change)) }
+func (m *model) post(change func()) { m.mail.post(change) }
 
 func (m *model) setTheme(dark bool) {
 	m.painter.theme, m.painter.renderer = newTheme(dark), nil

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -64,6 +65,18 @@ func (v *pane) add(c content) *entry {
 	e := &entry{content: c}
 	v.entries = append(v.entries, e)
 	return e
+}
+
+func (v *pane) remove(index int) {
+	v.entries = slices.Delete(v.entries, index, index+1)
+	if v.selected > index {
+		v.selected--
+	}
+	for _, at := range []*position{&v.top, &v.found} {
+		if at.entry > index {
+			at.entry--
+		}
+	}
 }
 
 // viewport is a pane at one size.

@@ -77,9 +77,9 @@ func TestAnotherClientsCards(t *testing.T) {
 		card, err := json.Marshal(saveCard)
 		s.must(err)
 		for i := range 3 {
-			s.browser.asked(port.Question{ID: fmt.Sprint("q", i), From: "yoke mcp", Card: card})
+			s.browser.Asked(port.Question{ID: fmt.Sprint("q", i), From: "yoke mcp", Card: card})
 		}
-		s.browser.answered("q0")
+		s.browser.Answered("q0")
 		s.settle()
 		s.sees("Approve for yoke mcp?", "1 more waiting")
 		s.answer("y")

@@ -52,11 +52,14 @@ func (m *model) watch(then func()) {
 		return
 	}
 	work(m, "Starting the browser", func(ctx context.Context) (lookout.Link, error) {
-		return m.options.Browser.Watch(ctx,
-			func(q port.Question) { m.post(func() { m.askForClient(q) }) },
-			func(id string) {
+		return m.options.Browser.Watch(ctx, lookout.Listener{
+			Asked: func(q port.Question) { m.post(func() { m.askForClient(q) }) },
+			Answered: func(id string) {
 				m.post(func() { m.dropPrompts(func(p *prompt) bool { return p.conv == nil && p.boardID == id }) })
-			})
+			},
+			Did:   func(client string, e event.Event) { m.post(func() { m.hearClient(client, e) }) },
+			Moved: func() { m.post(m.followTabs) },
+		})
 	}, func(link lookout.Link) {
 		if !m.linked {
 			m.linkUp(link)
@@ -88,7 +91,7 @@ func (m *model) linkUp(link lookout.Link) {
 
 // linkDown forgets what went with the browser. The conversations stay.
 func (m *model) linkDown() {
-	m.link, m.linked, m.tabs = lookout.Link{}, false, nil
+	m.link, m.linked, m.tabs, m.clients = lookout.Link{}, false, nil, nil
 	clear(m.owners)
 	m.dropPrompts(func(p *prompt) bool { return p.conv == nil })
 	for _, c := range m.conversations {
@@ -114,7 +117,7 @@ func (m *model) startConversation(resume int64) (*conversation, error) {
 	return c, nil
 }
 
-// emitter passes events to c from any goroutine but the screen's own.
+// emitter passes events to c from any goroutine.
 func (m *model) emitter(c *conversation) func(event.Event) {
 	return func(e event.Event) { m.post(func() { m.receive(c, e) }) }
 }
@@ -123,6 +126,12 @@ func (m *model) emitter(c *conversation) func(event.Event) {
 func (m *model) receive(c *conversation, e event.Event) {
 	c.record(e)
 	switch e := e.(type) {
+	case event.Started:
+		c.pictures, c.pictured = 0, ""
+	case event.Request: // The browser has nothing to do while the model thinks.
+		if c.page.URL != c.pictured {
+			m.illustrate(c)
+		}
 	case event.Approval:
 		m.askApproval(c, e)
 	case event.Question:
@@ -151,6 +160,9 @@ func (m *model) receive(c *conversation, e event.Event) {
 	case event.Ended:
 		m.dropPrompts(func(p *prompt) bool { return p.conv == c })
 		if e.Outcome != event.Stopped {
+			if e.Steps > 1 {
+				m.illustrate(c)
+			}
 			m.notify("yoke has finished")
 		}
 		if c != m.conv {
@@ -303,6 +315,8 @@ func (m *model) toggleControl() {
 		c.agent.Resume()
 	case c.running():
 		c.agent.TakeOver()
+	case m.nearestClient() != nil:
+		m.toggleClient(m.nearestClient())
 	default:
 		m.flash("The browser is yours: no run is under way")
 	}

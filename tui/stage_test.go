@@ -24,6 +24,7 @@ import (
 
 	"yoke/agent/event"
 	"yoke/agent/gate"
+	"yoke/cdp"
 	"yoke/internal/lookout"
 	"yoke/internal/port"
 	"yoke/internal/store"
@@ -357,6 +358,11 @@ func (a *fakeAgent) Call(_ context.Context, tool string, args json.RawMessage) (
 	return `[7] button "Sign in"`, err
 }
 
+func (a *fakeAgent) Screenshot(context.Context, cdp.Shot) ([]byte, error) {
+	return []byte("picture"), nil
+}
+func (a *fakeAgent) PDF(context.Context) ([]byte, error) { return []byte("%PDF"), nil }
+
 func (a *fakeAgent) Open(_ context.Context, url string) error {
 	a.stage.record("open %s", url)
 	return nil
@@ -382,13 +388,12 @@ type fakeBrowser struct {
 	failure  error
 	notice   string
 
-	mu       sync.Mutex
-	front    string
-	asked    func(port.Question)
-	answered func(string)
+	mu    sync.Mutex
+	front string
+	lookout.Listener
 }
 
-func (b *fakeBrowser) Watch(ctx context.Context, asked func(port.Question), answered func(string)) (lookout.Link, error) {
+func (b *fakeBrowser) Watch(ctx context.Context, listener lookout.Listener) (lookout.Link, error) {
 	select {
 	case <-time.After(b.starting):
 	case <-ctx.Done():
@@ -396,12 +401,17 @@ func (b *fakeBrowser) Watch(ctx context.Context, asked func(port.Question), answ
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.asked, b.answered = asked, answered
+	b.Listener = listener
 	return lookout.Link{Notice: b.notice, Closed: b.closed}, b.failure
 }
 
 func (b *fakeBrowser) Answer(_ context.Context, id string, answer gate.Answer) error {
 	b.stage.record("board %s %s", id, answer)
+	return nil
+}
+
+func (b *fakeBrowser) Press(_ context.Context, tab string, button cdp.SignalKind) error {
+	b.stage.record("press %s %s", tab, button)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"yoke/agent/event"
 	"yoke/agent/gate"
+	"yoke/cdp"
 	"yoke/internal/lookout"
 	"yoke/internal/port"
 	"yoke/llm"
@@ -37,15 +38,19 @@ type Agent interface {
 	Call(ctx context.Context, tool string, args json.RawMessage) (string, error)
 	Open(ctx context.Context, url string) error
 	Page(ctx context.Context) (event.Page, error)
+	Screenshot(ctx context.Context, shot cdp.Shot) ([]byte, error)
+	PDF(ctx context.Context) ([]byte, error)
 	Close()
 }
 
 // Browser is the screen's own line to the browser, which drives no tab.
 type Browser interface {
 	// Watch starts or joins the browser if need be, and passes on other
-	// clients' cards until Link.Closed.
-	Watch(ctx context.Context, asked func(port.Question), answered func(id string)) (lookout.Link, error)
+	// clients' cards and actions until Link.Closed.
+	Watch(ctx context.Context, listener lookout.Listener) (lookout.Link, error)
 	Answer(ctx context.Context, id string, answer gate.Answer) error
+	// Press does what one of the page's buttons does, to whoever drives a tab.
+	Press(ctx context.Context, tab string, button cdp.SignalKind) error
 	Tabs(ctx context.Context) ([]port.Tab, error)
 	// Front is the tab that the person is looking at, or "" if that is unknown.
 	Front(ctx context.Context) (string, error)
@@ -95,10 +100,10 @@ func Run(ctx context.Context, options Options, terminal ...tea.ProgramOption) (s
 		return "", err
 	}
 	program := tea.NewProgram(m, append(terminal, tea.WithoutSignalHandler())...)
-	m.send = program.Send
 	if _, err := m.startConversation(options.Resume); err != nil {
 		return "", err
 	}
+	m.workers.Go(func() { m.mail.deliver(ctx, program.Send) })
 	context.AfterFunc(ctx, program.Quit)
 	_, err = program.Run()
 	cancel()

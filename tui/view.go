@@ -108,6 +108,9 @@ func (m *model) drawHeader() string {
 	if others > 0 {
 		marks += t.info.Render(fmt.Sprintf("+%d running", others)) + "  "
 	}
+	if len(m.clients) > 0 {
+		marks += t.info.Render("◆ "+plural(len(m.clients), "client")) + "  "
+	}
 	left := " "
 	if m.width >= 60 {
 		left = " " + t.accent.Bold(true).Render("yoke") + "  "
@@ -126,6 +129,8 @@ func (m *model) drawHeader() string {
 	switch title := safetext.Line(c.page.Title); {
 	case !m.linked && host == "":
 		left += t.muted.Render("no browser")
+	case c.page.Tab == "":
+		left += t.muted.Render("no tab")
 	case title != "" && title != host:
 		left += t.muted.Render("  " + title)
 	}
@@ -160,6 +165,8 @@ func (m *model) drawBanner() []string {
 			words = fmt.Sprintf("Step %d/%d: %s  %s", plan.Done+1, len(plan.Steps), safetext.Line(plan.Steps[plan.Done]), words)
 		}
 		return line(spinner+words, t.muted.Render(seconds(time.Since(c.began))))
+	case m.nearestClient() != nil:
+		return line(m.drawClient(m.nearestClient()))
 	case c.runs > 0 && c.ended.Outcome != event.Success && c.agent.Unfinished():
 		return line(t.warn.Render("The run is unfinished.")+"  "+t.hint(m.keys.show("continue"), "Continue"), "")
 	}

@@ -1,4 +1,4 @@
-// Package capture makes pictures, PDFs and videos of a tab for the person. It
+// Package capture shows and films a tab for the person, and hears their voice. It
 // sends no input and takes no lease, so it works beside a run.
 package capture
 
@@ -22,8 +22,6 @@ import (
 const (
 	waitLimit   = 30 * time.Second
 	jpegQuality = 70
-	// maxPageHeight is the tallest picture, in CSS pixels, that Chromium draws reliably.
-	maxPageHeight = 16_384
 )
 
 var errSlow = errors.New("the page gave no picture in time; it may be busy or showing a dialog")
@@ -54,7 +52,8 @@ func (c Camera) attach(ctx context.Context, tab string) (session port.Session, d
 	}, err
 }
 
-func (c Camera) shoot(ctx context.Context, tab string, take func(context.Context, port.Session) ([]byte, error)) ([]byte, error) {
+// Picture is a quick JPEG of what the tab shows, overlay and all.
+func (c Camera) Picture(ctx context.Context, tab string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, waitLimit, errSlow)
 	defer cancel()
 	session, detach, err := c.attach(ctx, tab)
@@ -62,12 +61,7 @@ func (c Camera) shoot(ctx context.Context, tab string, take func(context.Context
 		return nil, err
 	}
 	defer detach()
-	return take(ctx, session)
-}
-
-// Picture is a quick JPEG of what the tab shows.
-func (c Camera) Picture(ctx context.Context, tab string) ([]byte, error) {
-	return c.shoot(ctx, tab, picture)
+	return picture(ctx, session)
 }
 
 func picture(ctx context.Context, session port.Session) ([]byte, error) {
@@ -75,34 +69,6 @@ func picture(ctx context.Context, session port.Session) ([]byte, error) {
 		Format: page.CaptureScreenshotFormatJpeg, Quality: new(int64(jpegQuality)), OptimizeForSpeed: new(true),
 	})
 	return shot.Data, err
-}
-
-// Screenshot is a PNG of what the tab shows, or of its whole page.
-func (c Camera) Screenshot(ctx context.Context, tab string, fullPage bool) ([]byte, error) {
-	return c.shoot(ctx, tab, func(ctx context.Context, session port.Session) ([]byte, error) {
-		var params page.CaptureScreenshotParams
-		if fullPage {
-			metrics, err := port.Call(ctx, session, page.GetLayoutMetrics, cdp.Empty{})
-			if err != nil {
-				return nil, err
-			}
-			size := metrics.CSSContentSize
-			if size.Height > maxPageHeight {
-				return nil, fmt.Errorf("the page is %.0f pixels tall and one picture holds %d; save it as a PDF instead", size.Height, maxPageHeight)
-			}
-			params.Clip, params.CaptureBeyondViewport = &page.Viewport{Width: size.Width, Height: size.Height, Scale: 1}, new(true)
-		}
-		shot, err := port.Call(ctx, session, page.CaptureScreenshot, params)
-		return shot.Data, err
-	})
-}
-
-// PDF prints the tab's page.
-func (c Camera) PDF(ctx context.Context, tab string) ([]byte, error) {
-	return c.shoot(ctx, tab, func(ctx context.Context, session port.Session) ([]byte, error) {
-		printed, err := port.Call(ctx, session, page.PrintToPDF, page.PrintToPDFParams{PrintBackground: new(true)})
-		return printed.Data, err
-	})
 }
 
 // Save writes data to a new private file in folder, named after the time, and

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"image/gif"
-	"image/png"
+	"image/jpeg"
 	"os"
 	"slices"
 	"strings"
@@ -41,22 +41,20 @@ func tallRedPage(t *testing.T) (camera Camera, tab string) {
 	return Camera{Conn: func() (*port.Conn, error) { return conn, nil }}, tab
 }
 
-func TestScreenshotAndPDF(t *testing.T) {
+func TestPictureOfATabInTheBackground(t *testing.T) {
 	camera, tab := tallRedPage(t)
-	for _, fullPage := range []bool{false, true} {
-		data, err := camera.Screenshot(testkit.Context(t), tab, fullPage)
-		if err != nil {
-			t.Fatal(err)
-		}
-		size, err := png.DecodeConfig(bytes.NewReader(data))
-		if err != nil || (size.Height == 3000) != fullPage {
-			t.Errorf("full page %v: %+v, %v", fullPage, size, err)
-		}
+	data, err := camera.Picture(testkit.Context(t), tab)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if data, err := camera.PDF(testkit.Context(t), tab); err != nil || !bytes.HasPrefix(data, []byte("%PDF")) {
-		t.Errorf("got %.20q, %v", data, err)
+	shown, err := jpeg.Decode(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
 	}
-	if _, err := camera.PDF(testkit.Context(t), "t999"); err == nil || !strings.Contains(err.Error(), "closed") {
+	if r, g, _, _ := shown.At(50, 50).RGBA(); r < 0xf000 || g > 0x1000 {
+		t.Errorf("the page is %v, not red", shown.At(50, 50))
+	}
+	if _, err := camera.Picture(testkit.Context(t), "t999"); err == nil || !strings.Contains(err.Error(), "closed") {
 		t.Errorf("a missing tab gave %v", err)
 	}
 }

@@ -1,5 +1,5 @@
 // Package lookout is a front end's own line to the browser, which drives no
-// tab: it lists tabs, and carries other clients' approval cards to a person.
+// tab: it lists tabs, and carries other clients' actions and approval cards to a person.
 package lookout
 
 import (
@@ -12,7 +12,9 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
+	"yoke/agent/event"
 	"yoke/agent/gate"
+	engine "yoke/cdp"
 	"yoke/internal/port"
 	"yoke/launcher"
 )
@@ -28,6 +30,28 @@ type Link struct {
 	Closed    <-chan struct{}
 }
 
+// Listener hears what other clients and the tabs do. Its functions must not wait on the Lookout.
+type Listener struct {
+	Asked    func(port.Question)
+	Answered func(id string)
+	Did      func(client string, e event.Event)
+	Moved    func() // a tab has gone to another page, or has closed
+}
+
+func (l Listener) hear(e *port.Event) {
+	if method := string(e.Method); method == target.TargetInfoChanged.Method || method == target.TargetDestroyed.Method {
+		l.Moved()
+	} else if question, ok := port.Decode(e, port.Asked); ok {
+		l.Asked(question)
+	} else if answer, ok := port.Decode(e, port.Answered); ok {
+		l.Answered(answer.ID)
+	} else if published, ok := port.Decode(e, port.Published); ok {
+		if did, err := event.Unmarshal(published.Event); err == nil { // Another version of yoke may know other events.
+			l.Did(published.From, did)
+		}
+	}
+}
+
 // Lookout watches one browser. It is safe for concurrent use.
 type Lookout struct {
 	options launcher.Options
@@ -39,27 +63,21 @@ type Lookout struct {
 // New returns a Lookout that has not connected yet.
 func New(options launcher.Options) *Lookout { return &Lookout{options: options} }
 
-// Watch starts or joins the browser, and passes on other clients' questions
-// until Link.Closed. The callbacks must not wait on the Lookout.
-func (l *Lookout) Watch(ctx context.Context, asked func(port.Question), answered func(id string)) (Link, error) {
+// Watch starts or joins the browser, and tells listener of other clients until Link.Closed.
+func (l *Lookout) Watch(ctx context.Context, listener Listener) (Link, error) {
 	conn, started, err := launcher.Connect(ctx, l.options)
 	if err != nil {
 		return Link{}, err
 	}
-	conn.Listen(func(e *port.Event) {
-		if question, ok := port.Decode(e, port.Asked); ok {
-			asked(question)
-		} else if answer, ok := port.Decode(e, port.Answered); ok {
-			answered(answer.ID)
-		}
-	})
+	conn.Listen(listener.hear)
 	l.replace(conn)
 	if _, err := call(ctx, l, port.Subscribe, port.SubscribeParams{Answers: true}); err != nil {
 		return Link{}, err
 	}
+	port.Send(conn.Browser(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: target.Filter{{Type: "page"}}})
 	waiting, err := call(ctx, l, port.GetQuestions, cdp.Empty{})
 	for _, question := range waiting.Questions {
-		asked(question)
+		listener.Asked(question)
 	}
 	return Link{
 		Notice: started.Notice, Headless: started.Headless, Closed: conn.Done(),
@@ -109,6 +127,9 @@ func (l *Lookout) Answer(ctx context.Context, id string, answer gate.Answer) err
 // Tabs lists the open tabs, oldest first.
 func (l *Lookout) Tabs(ctx context.Context) ([]port.Tab, error) {
 	open, err := call(ctx, l, port.GetTabs, cdp.Empty{})
+	for i, tab := range open.Tabs {
+		open.Tabs[i].Title = engine.WithoutTitlePrefix(tab.Title)
+	}
 	return open.Tabs, err
 }
 

@@ -17,7 +17,7 @@ func TestFrontFollowsTheActiveTab(t *testing.T) {
 	ctx, options := testkit.Context(t), testkit.Browser(t)
 	site := testkit.NewSite(t, testkit.Pages{"/a": "a", "/b": "b"})
 	watch := lookout.New(options)
-	if _, err := watch.Watch(ctx, func(port.Question) {}, func(string) {}); err != nil {
+	if _, err := watch.Watch(ctx, lookout.Listener{Moved: func() {}}); err != nil {
 		t.Fatal(err)
 	}
 	defer watch.Close()

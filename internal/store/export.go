@@ -31,7 +31,8 @@ var reportTemplate string
 
 type trace struct {
 	Run
-	Events []Entry `json:"events"`
+	Events   []Entry `json:"events"`
+	pictures []picture
 }
 
 // line is one thing that happened, for a reader.
@@ -54,7 +55,12 @@ func (s *Store) Export(ctx context.Context, w io.Writer, format Format, runs ...
 		if err != nil {
 			return err
 		}
-		traces[i] = trace{run, events}
+		traces[i] = trace{Run: run, Events: events}
+		if format == HTML {
+			if traces[i].pictures, err = s.pictures(ctx, id); err != nil {
+				return err
+			}
+		}
 	}
 	switch format {
 	case Text:
@@ -82,7 +88,11 @@ func (t trace) Byline() string {
 // Lines is what the agent and the person did.
 func (t trace) Lines() []line {
 	var lines []line
+	pictures := t.pictures
 	for _, entry := range t.Events {
+		for ; len(pictures) > 0 && pictures[0].at.Before(entry.At); pictures = pictures[1:] {
+			lines = append(lines, line{Image: inline(pictures[0].jpeg)})
+		}
 		var l line
 		switch e := entry.Event.(type) {
 		case event.Page:
@@ -103,7 +113,7 @@ func (t trace) Lines() []line {
 				l.Text += " failed: " + e.Error
 			}
 			if e.Image != nil {
-				l.Image = template.URL("data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(e.Image)) //nolint:gosec // Base64 cannot leave the address.
+				l.Image = inline(e.Image)
 			}
 		case event.Ended:
 			l.Text = e.Message
@@ -112,7 +122,14 @@ func (t trace) Lines() []line {
 			lines = append(lines, l)
 		}
 	}
+	for _, p := range pictures {
+		lines = append(lines, line{Image: inline(p.jpeg)})
+	}
 	return lines
+}
+
+func inline(jpeg []byte) template.URL {
+	return template.URL("data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(jpeg)) //nolint:gosec // Base64 cannot leave the address.
 }
 
 func outline(traces []trace) string {
