@@ -109,6 +109,7 @@ func modelsSetupCommand(f *flags) *cobra.Command {
 					return f.printDefault(cmd, ready)
 				}
 				cmd.PrintErrln(library.SetupPlan(cmd.Context()))
+				cmd.PrintErrln("To use a cloud provider or another server instead, press ctrl+c and run `yoke`.")
 			}
 			bar := progressBar{out: cmd.ErrOrStderr(), redraws: term.IsTerminal(os.Stderr.Fd())}
 			model, err := library.Get(cmd.Context(), name, from, bar.show)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -231,7 +230,7 @@ func TestDiscardsACutReply(t *testing.T) {
 		next := d.frame(d.sample[d.midCall])
 		for name, ending := range map[string]func(http.ResponseWriter){
 			"between events":  func(http.ResponseWriter) {},
-			"inside an event": func(w http.ResponseWriter) { io.WriteString(w, next[:len(next)/2]) },
+			"inside an event": func(w http.ResponseWriter) { fmt.Fprint(w, next[:len(next)/2]) },
 			"by a reset":      func(http.ResponseWriter) { panic(http.ErrAbortHandler) },
 		} {
 			server := d.serve(t, nil, func(w http.ResponseWriter, r *http.Request) {

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -36,7 +37,7 @@ func (d dialect) serve(t *testing.T, adjust func(*wire.Endpoint), replies ...htt
 		switch lookup := d.lookups[strings.TrimPrefix(r.URL.Path, d.base)]; {
 		case lookup != "":
 			w.Header().Set("Content-Type", "application/json")
-			io.WriteString(w, lookup)
+			fmt.Fprint(w, lookup)
 		case r.URL.Path == d.route:
 			f.mu.Lock()
 			reply := replies[min(len(f.requests), len(replies)-1)]
@@ -73,8 +74,8 @@ func (d dialect) stream(events ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", d.contentType)
 		for _, event := range events {
-			io.WriteString(w, d.frame(event))
-			http.NewResponseController(w).Flush()
+			fmt.Fprint(w, d.frame(event))
+			w.(http.Flusher).Flush()
 		}
 	}
 }
@@ -90,7 +91,7 @@ func refuse(status int, body string) http.HandlerFunc {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Retry-After", "0.01")
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 

@@ -31,7 +31,7 @@ func serve(t *testing.T, routes map[string]string) (model *wire.Model, lastBody 
 		} else if gjson.Valid(text) {
 			w.Header().Set("Content-Type", "application/json")
 		}
-		io.WriteString(w, text)
+		fmt.Fprint(w, text)
 	}))
 	t.Cleanup(server.Close)
 	endpoint := wire.Endpoint{Model: "m", BaseURL: server.URL + "/v1"}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
+
 	"yoke/internal/paths"
 	"yoke/llm"
 )
@@ -102,12 +104,18 @@ func (o *Ollama) unpack(ctx context.Context, address string, report func(llm.Pro
 	if err := paths.MakePrivate(o.prefix()); err != nil {
 		return err
 	}
-	compression := "--gzip"
-	if strings.HasSuffix(address, ".zst") {
-		compression = "--zstd"
-	}
-	tar := exec.CommandContext(ctx, "tar", "-x", compression, "-f", "-", "-C", o.prefix())
+	tar := exec.CommandContext(ctx, "tar", "-x", "-f", "-", "-C", o.prefix())
 	tar.Stdin = &meter{response.Body, &llm.Progress{Step: "Downloading Ollama", Total: max(0, response.ContentLength)}, report}
+	if !strings.HasSuffix(address, ".zst") {
+		tar.Args = append(tar.Args, "--gzip")
+		return run(tar)
+	}
+	expanded, err := zstd.NewReader(tar.Stdin) // tar would need the zstd program, which many machines lack
+	if err != nil {
+		return err
+	}
+	defer expanded.Close()
+	tar.Stdin = expanded
 	return run(tar)
 }
 

@@ -1,19 +1,26 @@
 package setup
 
 import (
+	"archive/tar"
+	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/format"
 
@@ -140,6 +147,29 @@ func TestImportOfWhatIsNotThere(t *testing.T) {
 	for source, want := range map[string]string{"./absent.gguf": "no such folder or file", "nobody/nothing": "Hugging Face did not give it"} {
 		if _, err := ollama.Import(t.Context(), source, "", ignore); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", source, err)
+		}
+	}
+}
+
+func TestUnpacksARelease(t *testing.T) {
+	const script = "#!/bin/sh\n"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var packed io.WriteCloser = gzip.NewWriter(w)
+		if strings.HasSuffix(r.URL.Path, ".zst") {
+			packed, _ = zstd.NewWriter(w)
+		}
+		archive := tar.NewWriter(packed)
+		err := archive.AddFS(fstest.MapFS{"bin": {Mode: fs.ModeDir | 0o755}, "bin/ollama": {Data: []byte(script), Mode: 0o755}})
+		if err := errors.Join(err, archive.Close(), packed.Close()); err != nil {
+			t.Error(err)
+		}
+	}))
+	defer server.Close()
+	for _, name := range []string{"/ollama.tar.zst", "/ollama.tgz"} {
+		ollama := &Ollama{dir: t.TempDir()}
+		err := ollama.unpack(t.Context(), server.URL+name, ignore)
+		if _, missing := exec.LookPath(filepath.Join(ollama.prefix(), "bin", "ollama")); err != nil || missing != nil {
+			t.Errorf("%s: %v, %v", name, err, missing)
 		}
 	}
 }
