@@ -86,6 +86,7 @@ type Result struct {
 	Text    string        `json:"text,omitempty"` // what changed, as the model is told
 	Error   string        `json:"error,omitempty"`
 	Image   []byte        `json:"image,omitempty"` // a JPEG, from a tool that takes one
+	Trail   *Trail        `json:"trail,omitempty"`
 	Took    time.Duration `json:"took_ns"`
 }
 

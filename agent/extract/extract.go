@@ -10,10 +10,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"yoke/internal/safetext"
 )
 
 // Rows is the schema of any table.
@@ -90,7 +90,7 @@ func WriteCSV(w io.Writer, answer string) error {
 	}
 	table := make([][]string, len(records)+1)
 	for _, column := range columns {
-		table[0] = append(table[0], inert(column))
+		table[0] = append(table[0], safetext.Cell(column))
 		for i, record := range records {
 			table[i+1] = append(table[i+1], cell(record[column]))
 		}
@@ -133,19 +133,9 @@ func members(object json.RawMessage) (keys []string, values map[string]json.RawM
 func cell(value json.RawMessage) string {
 	var text string
 	if value == nil || json.Unmarshal(value, &text) == nil {
-		return inert(text)
+		return safetext.Cell(text)
 	}
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, value) // The decoder has checked it.
 	return compact.String()
-}
-
-func inert(text string) string {
-	// Control and zero-width characters may be dropped on the way to the spreadsheet.
-	visible := strings.TrimLeftFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	negativeNumber := json.Valid([]byte(visible))
-	if r, _ := utf8.DecodeRuneInString(visible); strings.ContainsRune("=+-@＝＋－＠", r) && !negativeNumber {
-		return "'" + text
-	}
-	return text
 }

@@ -203,3 +203,19 @@ func (s *shape) asList(value any) []any {
 	}
 	return list
 }
+
+// Inner opens a call of the form {"tool": name, "with": arguments}. The
+// arguments may also stand beside the name.
+func Inner(text string) (name, arguments string) {
+	object, _ := decode(text).(map[string]any)
+	name, _ = first(object, "tool", "name").(string)
+	name, _, _ = strings.Cut(name, "{")
+	if inner := first(object, "with", "arguments", "args", "parameters"); inner != nil {
+		return name, encode(inner)
+	}
+	if _, named := object["tool"]; !named {
+		delete(object, "name")
+	}
+	delete(object, "tool")
+	return name, encode(object)
+}

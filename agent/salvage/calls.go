@@ -211,3 +211,10 @@ func encode(value any) string {
 	_ = encoder.Encode(value) // It came from JSON.
 	return strings.TrimSuffix(out.String(), "\n")
 }
+
+// Thought returns the remark in a reply of the form {"thought": …, "call": …}.
+func Thought(text string) string {
+	object, _ := decode(text).(map[string]any)
+	thought, _ := object["thought"].(string)
+	return thought
+}

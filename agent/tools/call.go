@@ -22,16 +22,17 @@ const largestArguments = 4 << 20
 
 // Result is what a call came to. With an error, Text may still say what the page did.
 type Result struct {
-	Text     string
-	Image    []byte // a screenshot
-	PDF      []byte // for the person's own pdf command, which saves it where they say
-	Err      error
-	Summary  string // such as `click "Save"`; it never holds typed text
-	Departed bool   // the page is no longer the one that later calls were made for
-	Wrote    bool   // a request that may change something was sent
-	Secret   bool   // the call was aimed at a secret field, so its arguments must not be kept
-	Page     cdp.Page
-	Trail    *event.Trail // for an action of the agent's, what a workflow needs to do it again
+	Text       string
+	Image      []byte // a screenshot
+	PDF        []byte // for the person's own pdf command, which saves it where they say
+	Err        error
+	Summary    string // such as `click "Save"`; it never holds typed text
+	Departed   bool   // the page is no longer the one that later calls were made for
+	Wrote      bool   // a request that may change something was sent
+	Secret     bool   // the call was aimed at a secret field, so its arguments must not be kept
+	Page       cdp.Page
+	Downloaded []string     // the paths of the files that it saved
+	Trail      *event.Trail // for an action of the agent's, what a workflow needs to do it again
 }
 
 // String is the result as a model reads it.
