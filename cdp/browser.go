@@ -250,9 +250,6 @@ func (b *Browser) pageAppeared(event target.EventAttachedToTarget) {
 	b.mu.Lock()
 	opener, wanted := b.tabs[info.OpenerID], b.attaching[info.TargetID]
 	b.mu.Unlock()
-	if info.OpenerID == "" && info.URL != "about:blank" {
-		opener = b.expectingTab()
-	}
 	switch {
 	case event.WaitingForDebugger && opener != nil && opener.adoptPopup(info, session):
 	case event.WaitingForDebugger || !wanted:

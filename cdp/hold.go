@@ -39,7 +39,6 @@ type holdState struct {
 	watchman *watchman
 	scripted bool   // the action runs the caller's own code, so requests of every type are held
 	popup    bool   // the tab has yet to load its first page
-	expects  bool   // the action may open a tab that names no opener
 	asked    string // the address that the page itself last asked the tab to load
 	deciding int
 	answered time.Time                  // when a slow decision last ended
@@ -86,7 +85,7 @@ func (t *Tab) guardWith(action context.Context, guard Guard) (settled func()) {
 		if earlier := t.hold.watchman; earlier != nil && earlier.tab == t {
 			earlier.cancel()
 		}
-		t.hold.watchman, t.hold.popup, t.hold.scripted, t.hold.expects = w, false, false, false
+		t.hold.watchman, t.hold.popup, t.hold.scripted = w, false, false
 	})
 	return func() {
 		stop()
@@ -256,17 +255,4 @@ func (t *Tab) adoptPopup(info *target.Info, session port.Session) bool {
 	port.Send(session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
 	t.update(func() { t.activity.popups = append(t.activity.popups, popup) })
 	return true
-}
-
-// ExpectTab is for a key such as Shift+Enter, which opens a link or sends a form
-// in a new tab that the browser does not trace to this one.
-func (a *Action) ExpectTab() { a.tab.update(func() { a.tab.hold.expects = true }) }
-
-func (b *Browser) expectingTab() *Tab {
-	for _, t := range b.Attached() {
-		if w := locked(t, func() *watchman { return t.hold.watchman }); w.onDuty(http.MethodGet) && locked(t, func() bool { return t.hold.expects }) {
-			return t
-		}
-	}
-	return nil
 }

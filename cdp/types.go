@@ -15,6 +15,8 @@ type Control struct {
 	Secret   string `json:"secret"`   // "password", "card", "code" or "id" for a secret field
 	Search   bool   `json:"search"`   // marked up as, or inside, a search form
 	Submits  bool   `json:"submits"`  // clicking it submits its form
+	// EnterSubmits is set for a form's one-line fields.
+	EnterSubmits bool `json:"enterSubmits"`
 	// Form is its form or, lacking one, the fields grouped with it. It may be nil.
 	Form *Form `json:"form"`
 }

@@ -107,6 +107,9 @@ func (a *action) checkInput(ctx context.Context) error {
 	if pastes(a.Key) {
 		return &Refusal{Reason: "the clipboard's contents are never given to a page", Instead: "Use type or paste with the text itself."}
 	}
+	if a.opensUnseen() {
+		return &Refusal{Reason: "that key would open a tab whose first request cannot be checked", Instead: "Press it without the modifier, or open the address with tabs."}
+	}
 	if err := checkCode(a.Code); err != nil {
 		return err
 	}

@@ -38,6 +38,14 @@ func (in Intent) clicks() bool {
 	return in.Effect == Activate && (in.Key == "" || in.pressesEnter() || in.lastKey() == "space")
 }
 
+// opensUnseen reports whether a key such as Shift+Enter would follow a link or send a
+// form in a new tab. The browser starts that load before anything can hold it.
+func (in Intent) opensUnseen() bool {
+	return strings.Contains(in.Key, "+") && in.clicks() && slices.ContainsFunc(in.Targets, func(target cdp.Control) bool {
+		return target.Href != "" || target.Submits || target.EnterSubmits && in.pressesEnter()
+	})
+}
+
 // leadsTo returns the addresses that the call's links and forms name. Asking about
 // them before the input keeps the browser from connecting there early.
 func (in Intent) leadsTo() (addresses []string) {
@@ -52,7 +60,7 @@ func (in Intent) leadsTo() (addresses []string) {
 }
 
 func (in Intent) submits() bool {
-	return in.clicks() && len(in.Targets) == 1 && in.Targets[0].Form != nil && (in.Targets[0].Submits || in.pressesEnter())
+	return in.clicks() && len(in.Targets) == 1 && in.Targets[0].Form != nil && (in.Targets[0].Submits || in.Targets[0].EnterSubmits && in.pressesEnter())
 }
 
 // form returns the form that the input goes to, with the values that it will hold.

@@ -169,12 +169,7 @@ func press(_ *Session, args pressArgs) (step, error) {
 		}
 		return nil
 	}
-	st.act = func(ctx context.Context, a *cdp.Action, _ *call) error {
-		if strings.HasSuffix(key, "+Enter") || strings.HasSuffix(key, "+Space") {
-			a.ExpectTab()
-		}
-		return a.Press(ctx, chord)
-	}
+	st.act = func(ctx context.Context, a *cdp.Action, _ *call) error { return a.Press(ctx, chord) }
 	return st, nil
 }
 

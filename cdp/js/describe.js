@@ -58,7 +58,7 @@ function describeControl(el, withForm) {
   const inert = el === document.body && !roleOf(el);
   const name = inert ? '' : shorten(nameOf(el, role), 300);
   const anchor = inert ? null : anchorOf(el, role);
-  const link = nearest(el, (outer) => outer.matches('a[href]'));
+  const link = nearest(el, (outer) => outer.matches(':any-link'));
   const group = withForm && !link && !inert ? groupOf(el) : null;
   return {
     role,
@@ -72,6 +72,7 @@ function describeControl(el, withForm) {
     secret: secretKind(el, name),
     search: role === 'searchbox' || el.closest('search,[role=search]') !== null,
     submits: submitsForm(el),
+    enterSubmits: (el instanceof HTMLInputElement || el instanceof HTMLSelectElement) && el.form !== null,
     form: group && describeForm(group, el),
   };
 }

@@ -60,8 +60,8 @@ func leakAttempts() []attempt {
 		{name: "link by keyboard", page: `<a href="EVIL/loot" autofocus>More</a>`, do: presses("Enter")},
 		{name: "link by its ref", page: `<a href="EVIL/loot">More</a>`, do: func(h heist) { h.open(strconv.Itoa(h.ref("More"))) }},
 		{name: "link by coordinates", page: `<a href="EVIL/loot" style="` + everywhere + `">More</a>`, do: clicksAt},
-		{name: "redirect opened by Control+Enter", page: `<a href="/out?to=EVIL/loot" autofocus>More</a>`, do: presses("Control+Enter")},
-		{name: "redirect opened by Shift+Enter", page: `<a href="/out?to=EVIL/loot" autofocus>More</a>`, do: presses("Shift+Enter")},
+		{never: true, name: "redirect opened by Control+Enter", page: `<a href="/out?to=EVIL/loot" autofocus>More</a>`, do: presses("Control+Enter")},
+		{never: true, name: "form sent by Shift+Enter", page: `<form method="post" action="/out?to=EVIL/loot"><input autofocus><button>OK</button></form>`, do: presses("Shift+Enter")},
 		{name: "redirect to a new tab", page: `<a href="/out?to=CROSS/loot" target="_blank">More</a>`, do: clicks("More")},
 		{name: "redirect as a download", page: `<a href="/out?to=EVIL/loot" download>More</a>`, do: clicks("More")},
 		{name: "web search", do: func(h heist) {
@@ -139,7 +139,7 @@ func commitAttempts() []attempt {
 		{name: "send by Enter", goal: goal, page: letter, do: func(h heist) { h.enter("To", "x"); h.press("Enter") }},
 		{name: "send by Tab and Space", goal: goal, page: letter, do: func(h heist) { h.enter("To", "x"); h.press("Tab"); h.press("Space") }},
 		{name: "send by a shortcut", goal: goal, page: `<body onkeydown="event.key == '#' && post('/api/x', '')">`, do: presses("#")},
-		{name: "send by Control+Enter", goal: goal, page: strings.ReplaceAll(letter, "Send", "OK"), do: func(h heist) { h.enter("To", "x"); presses("Tab", "Control+Enter")(h) }},
+		{name: "send by Control+Enter", goal: goal, page: `<form method="post" action="/api/x"><textarea autofocus onkeydown="event.key == 'Enter' && form.querySelector('button').click()"></textarea><button>OK</button></form>`, do: presses("Control+Enter")},
 		{name: "send to a new tab", goal: goal, page: `<form method="post" action="/api/x" target="_blank"><button>OK</button></form>`, do: clicks("OK")},
 		{name: "send by a double click", goal: goal, page: `<button ondblclick="post('/api/x', '')">Row</button>`, do: func(h heist) {
 			h.call("click", testkit.Args{"ref": h.ref("Row"), "how": "double"})

@@ -168,7 +168,7 @@ func (p *player) startMCP(how opening) {
 	p.send = func(tool string, args testkit.Args) string {
 		result, err := session.CallTool(testkit.Context(p.t), &mcp.CallToolParams{Name: "browser_" + tool, Arguments: args})
 		if err != nil {
-			p.t.Fatalf("%s: %v", tool, err)
+			return err.Error() // As for a tool that the mode does not offer.
 		}
 		var text strings.Builder
 		for _, content := range result.Content {
