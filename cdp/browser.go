@@ -232,6 +232,8 @@ func (b *Browser) route(event *port.Event) {
 		if t := lookup(b, b.tabs, lost.TargetID); t != nil {
 			t.loseLease(lost.Driver)
 		}
+	} else if pressed, ok := port.Decode(event, port.Pressed); ok {
+		b.pressed(pressed)
 	} else if strings.HasPrefix(string(event.Method), "Browser.download") {
 		b.trackDownload(event)
 	}

@@ -17,8 +17,12 @@ type State struct {
 	Unknown set    `json:"unknown,omitempty"`  // digests of commits that got no answer
 }
 
+func (s *State) sets() []*set {
+	return []*set{&s.Scope, &s.Ledger, &s.Flows, &s.Writes, &s.Typed, &s.Files, &s.Uploads, &s.SignIns, &s.Unknown}
+}
+
 func (s State) clone() State {
-	for _, field := range []*set{&s.Scope, &s.Ledger, &s.Flows, &s.Writes, &s.Typed, &s.Files, &s.Uploads, &s.SignIns, &s.Unknown} {
+	for _, field := range s.sets() {
 		copied := set{}
 		maps.Copy(copied, *field)
 		*field = copied

@@ -162,15 +162,11 @@ func tabs(_ *Session, args tabsArgs) (step, error) {
 // listTabs touches no tab. Of a site that is out of scope it gives only the name.
 func listTabs(ctx context.Context, c *call) (string, error) {
 	s := c.session
-	current, err := s.currentTab(ctx)
-	if err != nil {
-		return "", err
-	}
 	b, err := s.connect(ctx)
 	if err != nil {
 		return "", err
 	}
-	list, err := b.Tabs(ctx)
+	list, err := s.Tabs(ctx)
 	var lines []string
 	for _, tab := range list.Tabs {
 		line := tab.ID + " " + cmp.Or(gate.Site(tab.URL), "a page of the browser's")
@@ -178,10 +174,13 @@ func listTabs(ctx context.Context, c *call) (string, error) {
 			line = cdp.Page{Tab: tab.ID, URL: tab.URL, Title: tab.Title}.Heading()
 		}
 		switch {
-		case tab.TargetID == current.Target():
+		case tab.TargetID == list.Current:
 			line += " (current)"
 		case tab.Driver != "" && tab.Driver != s.options.Driver:
 			line += " (driven by " + safetext.Line(tab.Driver) + ")"
+		}
+		if tab.Owner != "" {
+			line += " (session " + safetext.Line(tab.Owner) + ")"
 		}
 		if b.IsPublic(tab) {
 			line += " (public)"

@@ -34,6 +34,11 @@ type Options struct {
 	Skills     *skills.Library
 	// Resume starts in the tab that the last hand-typed command used, not the one in front.
 	Resume bool
+	// Name makes it a named session, which keeps to the tabs that it opened or was lent.
+	// Connect must have told the keeper the same name.
+	Name string
+	// Continues says that the gate's scope has begun already, so the first tab adds nothing to it.
+	Continues bool
 	// Background keeps to tabs of its own, behind the person's, and closes them at Close.
 	Background bool
 
@@ -62,7 +67,7 @@ type Session struct {
 // NewSession returns a session that connects when it is first used, and again if the browser has closed.
 func NewSession(options Options) *Session {
 	options.Driver = cmp.Or(options.Driver, "yoke")
-	return &Session{options: options, resting: map[*cdp.Tab]*time.Timer{}}
+	return &Session{options: options, resting: map[*cdp.Tab]*time.Timer{}, begun: options.Continues || options.Name != ""}
 }
 
 // Close lets go of the browser, and leaves its tabs as they are.
@@ -314,7 +319,13 @@ func (s *Session) firstTab(ctx context.Context, b *cdp.Browser) (*cdp.Tab, error
 	if i := slices.IndexFunc(list.Tabs, func(tab port.Tab) bool { return tab.TargetID == list.Current }); i >= 0 && s.options.Resume {
 		return b.Attach(ctx, list.Tabs[i])
 	}
-	if front, ok := b.Frontmost(ctx, list.Tabs); ok && front.Driver == "" {
+	if s.options.Name != "" {
+		if own := s.ownedAmong(list.Tabs); len(own) > 0 {
+			return b.Attach(ctx, own[len(own)-1])
+		}
+		return b.NewTab(ctx, false)
+	}
+	if front, ok := b.Frontmost(ctx, list.Tabs); ok && front.Driver == "" && (front.Owner == "" || s.options.Host != nil) {
 		tab, err := b.Attach(ctx, front)
 		if err != nil {
 			return nil, err
@@ -365,8 +376,14 @@ type tabChoice struct {
 
 // existingTab returns the open tab that a choice names, or nil if it takes a new one.
 func (s *Session) existingTab(ctx context.Context, choice tabChoice) (*cdp.Tab, error) {
+	if choice.close && s.options.Name != "" {
+		return s.ownTab(ctx, choice.id)
+	}
 	if choice.id != "" {
 		return s.tabByID(ctx, choice.id)
+	}
+	if choice.fresh && s.options.Name != "" {
+		return nil, nil //nolint:nilnil // As below. Picking a current tab first would leave a blank one behind.
 	}
 	tab, err := s.currentTab(ctx)
 	if err != nil || choice.fresh {
@@ -388,7 +405,7 @@ func (s *Session) tabByID(ctx context.Context, id string) (*cdp.Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	id = "t" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "t")
+	id = tabID(id)
 	for _, tab := range b.Attached() {
 		if tab.Page().Tab == id {
 			return tab, nil
@@ -402,6 +419,9 @@ func (s *Session) tabByID(ctx context.Context, id string) (*cdp.Tab, error) {
 		if tab.ID == id && s.options.Background {
 			return nil, usagef("%s is the person's tab; open its address in a tab of your own", id)
 		} else if tab.ID == id {
+			if err := s.borrow(ctx, b, tab); err != nil {
+				return nil, err
+			}
 			return b.Attach(ctx, tab)
 		}
 	}

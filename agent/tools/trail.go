@@ -89,4 +89,6 @@ func (s *Session) Survey(ctx context.Context, options SurveyOptions) (Survey, er
 }
 
 // SaveNew writes a file in folder, under a name that fits pattern and that no other has.
-func SaveNew(folder, pattern string, data []byte) (string, error) { return saveNew(folder, pattern, data) }
+func SaveNew(folder, pattern string, data []byte) (string, error) {
+	return saveNew(folder, pattern, data)
+}

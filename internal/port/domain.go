@@ -70,6 +70,10 @@ type Tab struct {
 	Context  string    `json:"context,omitempty"` // its browser context, unless that is the default one
 	Driver   string    `json:"driver,omitempty"`  // the lease holder's name
 	Dialog   *Dialog   `json:"dialog,omitempty"`
+
+	Owner     string `json:"owner,omitempty"`    // the named session that opened it
+	Borrower  string `json:"borrower,omitempty"` // the named session that the person lent it to
+	TakenOver bool   `json:"takenOver,omitzero"` // see Press
 }
 
 // Tabs is the list of open tabs.

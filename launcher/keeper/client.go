@@ -25,6 +25,9 @@ const (
 
 // client is one connection to the debug port.
 type client struct {
+	port.Identity
+	opening map[int64]bool // its Target.createTarget commands in flight, if it has a session
+
 	socket     *websocket.Conn
 	hangUp     context.CancelFunc
 	outbox     *queue

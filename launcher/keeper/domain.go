@@ -30,6 +30,12 @@ func (k *keeper) domain() map[string]handler {
 	later(all, port.AnswerDialog, k.answerDialog)
 	later(all, port.Watch, k.watch)
 	later(all, port.GetLog, k.getLog)
+	later(all, port.Relay, k.relay)
+
+	now(all, port.Identify, k.identify)
+	later(all, port.Borrow, k.borrow)
+	now(all, port.GiveBack, k.giveBack)
+	later(all, port.Press, k.press)
 
 	later(all, port.Ask, k.ask)
 	now(all, port.GetQuestions, k.getQuestions)

@@ -84,6 +84,7 @@ func newKeeper(options Options, quit context.CancelFunc) *keeper {
 		root:     newSession("", nil),
 		sessions: map[string]*session{},
 		clients:  map[*client]struct{}{},
+		tabs:     tabList{current: map[string]string{}, owners: map[string]string{}},
 	}
 	k.commands = k.domain()
 	return k

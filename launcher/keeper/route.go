@@ -93,6 +93,7 @@ func (k *keeper) fromBrowser(msg message) {
 		k.noteEvent(s, msg)
 	} else {
 		s.noteReply(msg)
+		k.noteOpened(s, msg)
 	}
 	k.toClient(s, msg.raw)
 }
@@ -210,6 +211,7 @@ func (k *keeper) fromClient(c *client, msg message) {
 		k.detachFor(s, msg)
 	default:
 		s.noteCommand(msg)
+		c.noteOpening(msg)
 		k.toBrowser(s, msg)
 	}
 }

@@ -3,6 +3,7 @@ package keeper
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,10 @@ type tab struct {
 
 	holder *client
 	driver string
+	queue  []func() // leases that wait for a brief holder
+
+	borrower string
+	takenBy  *client // the screen from which the person took it over
 
 	observer  *session                // the keeper's own session, once attached
 	attaching []func(*session, error) // who waits for it
@@ -35,7 +40,8 @@ type tab struct {
 type tabList struct {
 	open           []*tab
 	opened         int
-	current        string
+	current        map[string]string // by session name
+	owners         map[string]string // by target
 	defaultContext string
 	onFirst        func(*tab)
 }
@@ -61,6 +67,9 @@ func (l *tabList) update(info gjson.Result) {
 		l.opened++
 		t = &tab{id: "t" + strconv.Itoa(l.opened), target: id, context: info.Get("browserContextId").String()}
 		l.open = append(l.open, t)
+		if owner := l.owners[info.Get("openerId").String()]; owner != "" {
+			l.owners[id] = owner
+		}
 	}
 	t.url, t.title = url, info.Get("title").String()
 	if l.defaultContext == "" { // Older browsers do not name it.
@@ -82,10 +91,12 @@ func (l *tabList) whenAny(then func(*tab)) {
 }
 
 func (l *tabList) remove(target string) {
-	l.open = slices.DeleteFunc(l.open, func(t *tab) bool { return t.target == target })
-	if l.current == target {
-		l.current = ""
+	if t := l.find(target); t != nil {
+		l.open = slices.DeleteFunc(l.open, func(other *tab) bool { return other == t })
+		t.release(t.holder) // Whoever waits for it must hear that it has gone.
 	}
+	delete(l.owners, target)
+	maps.DeleteFunc(l.current, func(_, current string) bool { return current == target })
 }
 
 func (l *tabList) leasedBy(target string, c *client) bool {
@@ -95,18 +106,26 @@ func (l *tabList) leasedBy(target string, c *client) bool {
 
 func (l *tabList) releaseAll(c *client) {
 	for _, t := range l.open {
+		if t.takenBy == c {
+			t.takenBy = nil
+		}
 		t.release(c)
 	}
 }
 
 func (t *tab) release(c *client) {
 	if t.holder == c {
-		t.holder, t.driver = nil, ""
+		waiting := t.queue
+		t.holder, t.driver, t.queue = nil, "", nil
+		for _, retry := range waiting {
+			retry()
+		}
 	}
 }
 
 func (l *tabList) describe(t *tab) port.Tab {
 	described := port.Tab{ID: t.id, TargetID: target.ID(t.target), URL: t.url, Title: t.title, Driver: t.driver, Dialog: t.dialog}
+	described.Owner, described.Borrower, described.TakenOver = l.owners[t.target], t.borrower, t.takenBy != nil
 	if t.context != l.defaultContext {
 		described.Context = t.context
 	}
@@ -139,9 +158,9 @@ func withTab[R any](k *keeper, id target.ID, reply func(R, error), use func(*tab
 	})
 }
 
-func (k *keeper) getTabs(_ *client, _ cdp.Empty, reply func(port.Tabs, error)) {
+func (k *keeper) getTabs(c *client, _ cdp.Empty, reply func(port.Tabs, error)) {
 	k.refresh(func(err error) {
-		tabs := port.Tabs{Current: target.ID(k.tabs.current)}
+		tabs := port.Tabs{Current: target.ID(k.tabs.current[c.Session])}
 		for _, t := range k.tabs.open {
 			tabs.Tabs = append(tabs.Tabs, k.tabs.describe(t))
 		}
@@ -156,7 +175,14 @@ func (k *keeper) lease(c *client, p port.LeaseParams, reply func(port.Tab, error
 		}
 		former := t.holder
 		contested := former != nil && former != c
-		if contested && !p.Steal {
+		switch {
+		case t.takenBy != nil && c.Outside:
+			reply(port.Tab{}, fmt.Errorf("%s tab %s", port.TakenOver, t.id))
+			return
+		case contested && !p.Steal && former.Brief:
+			t.queue = append(t.queue, func() { k.lease(c, p, reply) })
+			return
+		case contested && !p.Steal:
 			reply(port.Tab{}, fmt.Errorf("tab %s is being driven by %s", t.id, t.driver))
 			return
 		}
@@ -180,9 +206,9 @@ func (k *keeper) release(c *client, p port.TabParams) (cdp.Empty, error) {
 	return cdp.Empty{}, nil
 }
 
-func (k *keeper) setCurrent(_ *client, p port.TabParams, reply func(cdp.Empty, error)) {
+func (k *keeper) setCurrent(c *client, p port.TabParams, reply func(cdp.Empty, error)) {
 	withTab(k, p.TargetID, reply, func(t *tab) {
-		k.tabs.current = t.target
+		k.tabs.current[c.Session] = t.target
 		reply(cdp.Empty{}, nil)
 	})
 }
