@@ -1,5 +1,26 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func screenCommands(f *flags) []*cobra.Command { return nil }
+	"yoke/internal/practice"
+)
+
+func screenCommands(f *flags) []*cobra.Command {
+	var start screenFlags
+	demo := &cobra.Command{
+		Use:   "demo [TASK]",
+		Short: "Open the screen on a practice site, where nothing is real",
+		RunE: func(cmd *cobra.Command, words []string) error {
+			site, err := practice.Start(practice.DemoSeed)
+			if err != nil {
+				return err
+			}
+			defer site.Close()
+			start.url, start.examples = site.URL, site.Suggestions()
+			return f.showScreen(cmd, start, words)
+		},
+	}
+	start.addMode(demo)
+	return []*cobra.Command{demo}
+}

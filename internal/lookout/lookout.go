@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -168,5 +170,19 @@ func (l *Lookout) Reopen(ctx context.Context) error {
 	if err == nil {
 		l.replace(conn)
 	}
+	return err
+}
+
+// Press does what one of the page's buttons does, to whoever drives a tab.
+func (l *Lookout) Press(ctx context.Context, id string, button engine.SignalKind) error {
+	tabs, err := l.Tabs(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(tabs, func(tab port.Tab) bool { return tab.ID == id })
+	if i < 0 {
+		return fmt.Errorf("tab %s has been closed", id)
+	}
+	_, err = call(ctx, l, port.Press, port.Button{TargetID: tabs[i].TargetID, Name: string(button)})
 	return err
 }
