@@ -133,6 +133,17 @@ func (j Job) Status() string {
 	return j.Clock(j.Due)
 }
 
+// Coming returns the job's next times, at most count. The first may have been missed.
+func (j Job) Coming(now time.Time, count int) (times []time.Time, err error) {
+	for at := j.Due; !j.Paused && !at.IsZero() && len(times) < count; {
+		if times = append(times, at); at.Before(now) {
+			at = now
+		}
+		at, err = j.Next(at)
+	}
+	return times, err
+}
+
 // Describe is all that a person agrees to in adding the job.
 func (j Job) Describe() string {
 	lines := []string{safetext.Exact(j.Task)}

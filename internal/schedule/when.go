@@ -85,17 +85,6 @@ func (w When) Next(after time.Time) (time.Time, error) {
 	return time.Time{}, nil
 }
 
-// Upcoming returns at most count times later than after.
-func (w When) Upcoming(after time.Time, count int) (times []time.Time, err error) {
-	for range count {
-		if after, err = w.Next(after); after.IsZero() {
-			break
-		}
-		times = append(times, after)
-	}
-	return times, err
-}
-
 func parseCron(line string) (*cron.SpecSchedule, error) {
 	const leapDayGap = 9 // years, across a century
 	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).
