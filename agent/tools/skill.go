@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -78,9 +79,9 @@ func (c *call) callHTTPTool(ctx context.Context, skill *skills.Skill, args skill
 	if err != nil {
 		return "", usagef("%v", err)
 	}
-	keeper := c.session.options.Gate
+	judge := c.session.options.Gate
 	c.intent.Page, c.intent.Public, c.intent.Destination = "about:blank", true, request.URL.String()
-	guard, err := keeper.Check(ctx, c.intent)
+	guard, err := judge.Check(ctx, c.intent)
 	if err != nil {
 		return "", err
 	}
@@ -95,15 +96,15 @@ func (c *call) callHTTPTool(ctx context.Context, skill *skills.Skill, args skill
 		}
 		writes := request.Method != http.MethodGet
 		c.result.Wrote = c.result.Wrote || writes
-		text, next, err := exchange(request)
+		text, next, err := exchange(request, judge)
 		switch {
 		case err != nil && writes:
-			keeper.OutcomeUnknown()
+			judge.OutcomeUnknown()
 			return "", fmt.Errorf("%w; the request may or may not have taken effect", err)
 		case err != nil:
 			return "", err
 		case next == nil:
-			if err := keeper.Reveal(ctx, address, true); err != nil {
+			if err := judge.Reveal(ctx, address, true); err != nil {
 				return "", err
 			}
 			return text, nil
@@ -118,8 +119,10 @@ func (c *call) callHTTPTool(ctx context.Context, skill *skills.Skill, args skill
 }
 
 // exchange sends one request, and returns its reply as text or the request that a redirect asks for.
-func exchange(request *http.Request) (text string, next *http.Request, err error) {
-	client := http.Client{Timeout: httpToolTimeout, CheckRedirect: func(redirected *http.Request, _ []*http.Request) error {
+func exchange(request *http.Request, judge *gate.Gate) (text string, next *http.Request, err error) {
+	dialer := net.Dialer{Control: judge.Dialable}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, DisableKeepAlives: true}
+	client := http.Client{Transport: transport, Timeout: httpToolTimeout, CheckRedirect: func(redirected *http.Request, _ []*http.Request) error {
 		next = redirected
 		return http.ErrUseLastResponse
 	}}

@@ -102,7 +102,9 @@ func (r Report) Status() string {
 // Heading holds no word of a page's.
 func (r Report) Heading() string { return r.Name + ": " + r.Status() }
 
-func (r Report) String() string { return strings.TrimSpace(r.Heading() + "\n" + safetext.Block(r.Text)) }
+func (r Report) String() string {
+	return strings.TrimSpace(r.Heading() + "\n" + safetext.Block(r.Text))
+}
 
 // Well reports whether the run did what was asked.
 func (r Report) Well() bool {

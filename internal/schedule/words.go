@@ -20,7 +20,7 @@ func ParseWhen(text, zone string, now time.Time) (When, error) {
 	words := strings.Fields(text)
 	p := readPhrase(words)
 	if p.used == 0 || p.used < len(words) {
-		return When{}, fmt.Errorf("%q is not understood as a time; write one like %s", safetext.Clip(strings.Join(words[p.used:], " "), 60), examples)
+		return When{}, notUnderstood(words[p.used:])
 	}
 	return p.when(zone, now)
 }
@@ -50,14 +50,23 @@ func SplitWhen(text, zone string, now time.Time) (when When, task string, err er
 	case task == "":
 		return when, "", errors.New("say what to do then")
 	case len(head) > 0 && continuesTime(rest):
-		return when, "", fmt.Errorf("%q is not understood as part of a time; write one like %s, or five cron fields",
-			safetext.Clip(strings.Join(rest[:min(3, len(rest))], " "), 60), examples)
+		return when, "", notUnderstood(rest[:min(3, len(rest))])
+	case p.used > len(head) && leadsToTime(rest[len(rest)-1]):
+		return when, "", notUnderstood(words[len(head)+len(rest)-1:])
 	}
 	when, err = p.when(zone, now)
 	return when, task, err
 }
 
-// continuesTime catches what would otherwise be dropped from the time and taken for the task.
+func notUnderstood(words []string) error {
+	return fmt.Errorf("%q is not understood as a time; write one like %s, or give five cron fields", safetext.Clip(strings.Join(words, " "), 60), examples)
+}
+
+func leadsToTime(word string) bool {
+	return slices.Contains(strings.Fields("every other first second third last except but until since from to before after and twice"), strings.ToLower(word))
+}
+
+// continuesTime and leadsToTime catch what would otherwise be dropped from the time and taken for the task.
 func continuesTime(words []string) bool {
 	matched, _ := regexp.MatchString(`(?i)^((at|and|from|to|on|on the) \d|(except|until|between|but|utc|gmt|[ecmp][sd]?t|ces?t|bst) )`, strings.Join(words, " ")+" ")
 	return matched
@@ -264,9 +273,11 @@ func (p phrase) when(zone string, now time.Time) (When, error) {
 	switch {
 	case !p.timed:
 		p.hour = cmp.Or(p.usualHour, usualHour)
+	case isNight && p.hour%noon < smallHours && p.meridian != "pm":
+		if p.hour %= noon; p.dayAhead != nil && (*p.dayAhead > 0 || now.In(location).Hour() >= smallHours) {
+			*p.dayAhead++
+		}
 	case p.meridian != "" || p.usualHour < noon:
-	case isNight && p.hour%noon < smallHours:
-		p.hour %= noon
 	case p.hour < noon:
 		p.hour += noon
 	}
@@ -318,8 +329,8 @@ func (p phrase) once(now time.Time) (time.Time, error) {
 	switch {
 	case !p.exact.IsZero():
 		return p.exact, nil
-	case p.monthly || len(p.weekdays) > 1:
-		return time.Time{}, errors.New(`give one day, or start with "every"`)
+	case p.monthly || len(p.weekdays) > 1 || p.unit != 0 && (p.unit < day && p.timed || len(p.weekdays) > 0):
+		return time.Time{}, errors.New(`give one time, or start with "every"`)
 	case p.unit >= day && p.timed:
 		return on(now, p.count*int(p.unit/day)), nil
 	case p.unit != 0:
