@@ -23,7 +23,7 @@ type bookRun func(cmd *cobra.Command, args []string, s *schedule.Scheduler) erro
 
 func (f *flags) withBook(run bookRun) func(*cobra.Command, []string) error {
 	return f.withStore(func(cmd *cobra.Command, args []string, s *store.Store) error {
-		scheduler := f.scheduler(s, nil)
+		scheduler := f.scheduler(s)
 		scheduler.Failed = func(err error) { cmd.PrintErrln(safetext.Line(err.Error())) }
 		err := run(cmd, args, scheduler)
 		if errors.Is(err, schedule.ErrUnknown) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"yoke/agent"
 	"yoke/internal/paths"
 	"yoke/internal/safetext"
 	"yoke/skills"
@@ -95,4 +96,17 @@ func (f *flags) printSkill(cmd *cobra.Command, skill *skills.Skill) error {
 		cmd.PrintErrln(safetext.Line("Its tool " + tool.Name + " sends to " + tool.URL))
 	}
 	return nil
+}
+
+// lendSkills gives an agent the skills that its tasks and pages call for.
+func (f *flags) lendSkills(options agent.Options) agent.Options {
+	library := f.skills()
+	options.Browser.Skills = library
+	options.Guide = func(task, pageURL string, tokens int) (advice []agent.Guidance) {
+		for _, skill := range library.Select(task, pageURL, tokens) {
+			advice = append(advice, agent.Guidance{Name: skill.Name, Text: skill.Text()})
+		}
+		return advice
+	}
+	return options
 }

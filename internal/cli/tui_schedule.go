@@ -24,7 +24,7 @@ func (f *flags) screenSchedules(ctx context.Context) tui.Schedules {
 		if err != nil {
 			return nil, err
 		}
-		return f.scheduler(s, nil), nil
+		return f.scheduler(s), nil
 	})}
 }
 

@@ -69,6 +69,7 @@ type Memory struct {
 	Page     []string `json:"page,omitempty"`     // a watch's baseline
 	Relative bool     `json:"relative,omitempty"` // its condition is a change, not a state
 	Met      bool     `json:"met,omitempty"`
+	Walled   bool     `json:"walled,omitempty"` // the baseline has a sign-in box
 }
 
 // The outcomes that a job has beyond those of a run.
@@ -89,6 +90,8 @@ type Report struct {
 	Conversation int64  `json:"conversation,omitempty"`
 	URL          string `json:"url,omitempty"`
 	Profile      string `json:"profile,omitempty"`
+
+	news bool // a watch must pass it on, whatever its outcome
 }
 
 // Status is the outcome in words.

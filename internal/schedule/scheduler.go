@@ -270,7 +270,7 @@ func (j *Job) afterCheck(report *Report) (news bool) {
 		return true
 	case report.Outcome == Watching:
 		return j.Last == nil
-	case report.Outcome == Alert || report.Conversation != 0 && report.Outcome != event.NeedsPerson:
+	case report.news:
 		return true
 	}
 	// One failed load is not worth a message, nor is the same wall twice.
