@@ -22,6 +22,7 @@ func (m *model) start() {
 	m.input.history = slices.Clone(m.options.Examples)
 	slices.Reverse(m.input.history)
 	m.recallTasks()
+	m.followSchedules()
 
 	c := m.conv
 	m.replay(c, m.options.Resume)

@@ -50,7 +50,7 @@ func (app *app) Close() {
 // nobody to ask and nobody to tell until the caller adds them.
 func (app *app) agentOptions(mode gate.Mode, driver string) (agent.Options, error) {
 	gateOptions, err := app.flags.gateOptions(mode, app.settings)
-	return agent.Options{
+	return app.flags.lendSkills(agent.Options{
 		Model:    app.actingModel,
 		ModelFor: app.library.ForJob,
 		Gate:     gateOptions,
@@ -59,7 +59,7 @@ func (app *app) agentOptions(mode gate.Mode, driver string) (agent.Options, erro
 		MaxSteps: app.settings.Agent.MaxSteps,
 		ToolList: app.settings.Agent.ToolList,
 		Budget:   llm.Budget(app.settings.SpendingCap),
-	}, err
+	}), err
 }
 
 // actingModel opens the model that the flags name, or else the one that the settings give to acting.
