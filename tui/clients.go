@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"yoke/agent/event"
-	"yoke/cdp"
 	"yoke/internal/port"
 	"yoke/internal/safetext"
 )
@@ -81,7 +80,7 @@ func (m *model) checkClients() {
 	m.after(clientCheck, func() {
 		quietly(m, m.options.Browser.Tabs, func(tabs []port.Tab, _ error) { // A browser that cannot answer has no clients.
 			m.clients = slices.DeleteFunc(m.clients, func(c *client) bool {
-				drives := slices.ContainsFunc(tabs, func(tab port.Tab) bool { return tab.Driver == c.name })
+				drives := slices.ContainsFunc(tabs, func(tab port.Tab) bool { return tab.Driver == c.name || tab.ID == c.tab && tab.TakenOver })
 				return !drives && time.Since(c.heard) >= clientCheck
 			})
 			m.checkingClients = false
@@ -105,17 +104,17 @@ func (m *model) nearestClient() *client {
 }
 
 // signalClient presses one of the page's own buttons for the person.
-func (m *model) signalClient(c *client, button cdp.SignalKind) {
+func (m *model) signalClient(c *client, button port.Button) {
 	tab := c.tab
 	m.do("Telling "+c.name, func(ctx context.Context) error { return m.options.Browser.Press(ctx, tab, button) },
-		func() { c.held = button == cdp.TakeOverPressed })
+		func() { c.held = button == port.TakeOver })
 }
 
 func (m *model) toggleClient(c *client) {
 	if c.held {
-		m.signalClient(c, cdp.ResumePressed)
+		m.signalClient(c, port.Resume)
 	} else {
-		m.signalClient(c, cdp.TakeOverPressed)
+		m.signalClient(c, port.TakeOver)
 	}
 }
 
@@ -127,7 +126,7 @@ func (m *model) showClients(string) error {
 	for _, c := range m.clients {
 		list.items = append(list.items, item{c.describe(), c.doing, map[string]func(){
 			"enter":  func() { m.toggleClient(c) },
-			"ctrl+s": func() { m.signalClient(c, cdp.StopPressed) },
+			"ctrl+s": func() { m.signalClient(c, port.Stop) },
 		}})
 	}
 	m.pick(list)

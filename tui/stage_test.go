@@ -410,7 +410,7 @@ func (b *fakeBrowser) Answer(_ context.Context, id string, answer gate.Answer) e
 	return nil
 }
 
-func (b *fakeBrowser) Press(_ context.Context, tab string, button cdp.SignalKind) error {
+func (b *fakeBrowser) Press(_ context.Context, tab string, button port.Button) error {
 	b.stage.record("press %s %s", tab, button)
 	return nil
 }

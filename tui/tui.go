@@ -50,7 +50,7 @@ type Browser interface {
 	Watch(ctx context.Context, listener lookout.Listener) (lookout.Link, error)
 	Answer(ctx context.Context, id string, answer gate.Answer) error
 	// Press does what one of the page's buttons does, to whoever drives a tab.
-	Press(ctx context.Context, tab string, button cdp.SignalKind) error
+	Press(ctx context.Context, tab string, button port.Button) error
 	Tabs(ctx context.Context) ([]port.Tab, error)
 	// Front is the tab that the person is looking at, or "" if that is unknown.
 	Front(ctx context.Context) (string, error)

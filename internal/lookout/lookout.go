@@ -174,7 +174,7 @@ func (l *Lookout) Reopen(ctx context.Context) error {
 }
 
 // Press does what one of the page's buttons does, to whoever drives a tab.
-func (l *Lookout) Press(ctx context.Context, id string, button engine.SignalKind) error {
+func (l *Lookout) Press(ctx context.Context, id string, button port.Button) error {
 	tabs, err := l.Tabs(ctx)
 	if err != nil {
 		return err
@@ -183,6 +183,6 @@ func (l *Lookout) Press(ctx context.Context, id string, button engine.SignalKind
 	if i < 0 {
 		return fmt.Errorf("tab %s has been closed", id)
 	}
-	_, err = call(ctx, l, port.Press, port.Button{TargetID: tabs[i].TargetID, Name: string(button)})
+	_, err = call(ctx, l, port.Press, port.PressParams{TargetID: tabs[i].TargetID, Button: button})
 	return err
 }
