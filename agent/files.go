@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"yoke/internal/pdftext"
 	"yoke/internal/safetext"
 	"yoke/internal/textfile"
 	"yoke/internal/tokens"
@@ -137,6 +138,9 @@ func (r *run) readFile(ctx context.Context, name string) (string, error) {
 	return "", fmt.Errorf("there is no such file; the files are %s", strings.Join(files, ", "))
 }
 
-func readText(_ context.Context, path string) (text string, isText bool, err error) {
+func readText(ctx context.Context, path string) (text string, isText bool, err error) {
+	if text, isPDF, err := pdftext.File(ctx, path); isPDF || err != nil {
+		return text, isPDF, err
+	}
 	return textfile.Read(path)
 }

@@ -243,7 +243,8 @@ func (c *call) describe(ctx context.Context) ([]cdp.Control, error) {
 func (c *call) perform(ctx context.Context, guard cdp.Guard) error {
 	c.beginTrail(ctx)
 	outcome, err := c.on.Do(ctx, guard, func(ctx context.Context, a *cdp.Action) error { return c.act(ctx, a, c) })
-	c.result.Wrote, c.result.Departed = outcome.Wrote, outcome.Navigated
+	// A note says that a field did not keep its value, which must be read back before it is sent.
+	c.result.Wrote, c.result.Departed = outcome.Wrote, outcome.Navigated || len(outcome.Notes) > 0
 	if len(outcome.Unanswered) > 0 || outcome.Wrote && err != nil && outcome.Refused == nil {
 		c.session.options.Gate.OutcomeUnknown()
 		c.say("A request was sent and has had no answer, so it may or may not have taken effect. Check before sending it again.")

@@ -34,7 +34,7 @@ func modelsCommand(f *flags) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  f.withLibrary(f.listModels),
 	}
-	cmd.AddCommand(modelsSetupCommand(f), modelsUseCommand(f))
+	cmd.AddCommand(modelsSetupCommand(f), modelsUseCommand(f), modelsTestCommand(f))
 	return cmd
 }
 
