@@ -96,7 +96,9 @@ func (d *desk) open(t *testing.T, page string) port.Tab {
 	testkit.Eventually(t, "the other tabs to close", func() bool {
 		tabs, err = port.Call(ctx, conn.Browser(), port.GetTabs, cdp.Empty{})
 		for _, tab := range tabs.Tabs {
-			if tab.ID != opened.Page.Tab {
+			if tab.Dialog != nil { // Chromium crashes on closing a tab in which a frame shows one.
+				port.Send(conn.Browser(), port.AnswerDialog, port.AnswerDialogParams{TargetID: tab.TargetID})
+			} else if tab.ID != opened.Page.Tab {
 				port.Send(conn.Browser(), target.CloseTarget, target.CloseTargetParams{TargetID: tab.TargetID})
 			}
 		}
