@@ -11,6 +11,7 @@ import (
 // Download is a file that a driven tab saved. The browser names and places it as it would for a person.
 type Download struct {
 	Name  string
+	URL   string
 	Path  string // empty until it is complete
 	Bytes int64
 	State browser.DownloadProgressState
@@ -36,7 +37,7 @@ func (b *Browser) trackDownload(event *port.Event) {
 				b.downloads[began.GUID] = owner
 				b.mu.Unlock()
 				owner.update(func() {
-					owner.activity.downloads[began.GUID] = &Download{Name: began.SuggestedFilename, State: browser.DownloadProgressStateInProgress}
+					owner.activity.downloads[began.GUID] = &Download{Name: began.SuggestedFilename, URL: began.URL, State: browser.DownloadProgressStateInProgress}
 				})
 			}
 		}

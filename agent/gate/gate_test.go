@@ -236,6 +236,9 @@ func TestUploads(t *testing.T) {
 	s.free(give("other/my notes.txt"))
 	s.asked(CommitCard, give("work/cv.pdf"))
 
+	s.Downloaded(path("work/cv.pdf"), "blob:"+mail, false)
+	s.free(s.RevealFile(path("work/cv.pdf")))
+	s.free(s.do(click(mail, "Next")))
 	s.free(s.RevealFile(path("other/tax.pdf")))
 	s.asked(FlowCard, s.do(click(mail, "Next")))
 }

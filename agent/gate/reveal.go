@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -66,8 +67,22 @@ func (g *Gate) noteRead(sources ...string) {
 	}
 }
 
-// RevealFile must be called before a file that the person attached reaches a
-// model. It adds the file to the ledger.
+// Downloaded notes where a file came from, so that reading it counts as reading that site.
+func (g *Gate) Downloaded(path, address string, public bool) {
+	file, ok := resolveFile(path)
+	from := locate(address)
+	if !ok || !from.web() {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.state.Origins[file] = publicWeb; from.source(public) {
+		g.state.Origins[file] = from.site
+	}
+}
+
+// RevealFile must be called before an attached or downloaded file reaches a
+// model. It adds the file, or the site that it came from, to the ledger.
 func (g *Gate) RevealFile(path string) error {
 	file, ok := resolveFile(path)
 	if !ok {
@@ -76,7 +91,9 @@ func (g *Gate) RevealFile(path string) error {
 	if g.ownData(file) {
 		return never("that file is part of yoke's own data")
 	}
-	g.noteRead(fileSource + filepath.ToSlash(file))
+	if source := cmp.Or(g.State().Origins[file], fileSource+filepath.ToSlash(file)); source != publicWeb {
+		g.noteRead(source)
+	}
 	return nil
 }
 

@@ -15,6 +15,8 @@ type State struct {
 	Uploads set    `json:"uploads,omitempty"`  // see uploadKey: paths that a plan covers, names that a page was given
 	SignIns set    `json:"sign_ins,omitempty"` // sign-in hosts that a site redirected to
 	Unknown set    `json:"unknown,omitempty"`  // digests of commits that got no answer
+
+	Origins map[string]string `json:"origins,omitempty"` // the source of each downloaded file
 }
 
 func (s *State) sets() []*set {
@@ -27,6 +29,9 @@ func (s State) clone() State {
 		maps.Copy(copied, *field)
 		*field = copied
 	}
+	origins := map[string]string{}
+	maps.Copy(origins, s.Origins)
+	s.Origins = origins
 	return s
 }
 

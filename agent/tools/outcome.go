@@ -25,6 +25,7 @@ func (c *call) tell(ctx context.Context, outcome cdp.Outcome) {
 		switch download.State {
 		case browser.DownloadProgressStateCompleted:
 			c.say("Downloaded %q (%d bytes) to %s.", download.Name, download.Bytes, download.Path)
+			c.session.options.Gate.Downloaded(download.Path, download.URL, c.on.Public())
 			c.result.Downloaded = append(c.result.Downloaded, download.Path)
 		case browser.DownloadProgressStateInProgress:
 			c.say("Still downloading %q (%d bytes so far).", download.Name, download.Bytes)
