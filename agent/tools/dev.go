@@ -1,3 +1,63 @@
 package tools
 
-func devTools() []*Tool { return nil }
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"yoke/agent/gate"
+	"yoke/cdp"
+	"yoke/internal/tokens"
+)
+
+func devTools() []*Tool {
+	return []*Tool{
+		define(Tool{Name: "console", Effect: gate.Inspect, Core: true, Description: "Console messages and exceptions."}, console),
+		define(Tool{Name: "network", Effect: gate.Inspect, Core: true, Description: "Requests, failures first. id: one in detail."}, network),
+		define(Tool{Name: "eval", Effect: gate.Script, Core: true, Description: "Run JavaScript in the page."}, eval),
+	}
+}
+
+// diagnose is a look whose text is worded by the tab's diary, which blanks credentials.
+func diagnose(word func(ctx context.Context, c *call, diary *cdp.Diary) (string, error)) func(context.Context, *call) (cdp.Sight, error) {
+	return func(ctx context.Context, c *call) (cdp.Sight, error) {
+		diary, err := c.on.Diary(ctx)
+		if err != nil {
+			return cdp.Sight{}, err
+		}
+		text, err := word(ctx, c, diary)
+		return cdp.Sight{Text: c.session.options.Gate.HideSecrets(text), Frames: c.on.Frames()}, err
+	}
+}
+
+// matcher takes a regular expression, or else plain text, in any case.
+func matcher(pattern Text) *regexp.Regexp {
+	if compiled, err := regexp.Compile("(?i)" + regexp.QuoteMeta(string(pattern)) + "|" + string(pattern)); err == nil {
+		return compiled
+	}
+	return regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(string(pattern), "")))
+}
+
+// fitting returns as many of the first lines as fit a budget of tokens, and at least one.
+func fitting(lines []string, budget int) []string {
+	for i, line := range lines {
+		if budget -= tokens.Estimate(line) + 1; budget < 0 {
+			return lines[:max(i, 1)]
+		}
+	}
+	return lines
+}
+
+// listing joins the lines that fit a budget, and says how many did not.
+func listing(lines []string, budget int, advice string) string {
+	shown := fitting(lines, budget)
+	text := strings.Join(shown, "\n")
+	if left := len(lines) - len(shown); left > 0 {
+		text += fmt.Sprintf("\n(%d more left out; %s.)", left, advice)
+	}
+	return text
+}
+
+// characters is how much of one long text a reply may hold. Code and data take a token for about every two characters.
+func (c *call) characters() int { return 2 * c.budget() }

@@ -31,8 +31,6 @@ type Message struct {
 	Text  string
 	Stack []Frame
 	Count int
-	// Request is set when the browser wrote the message about a request.
-	Request string
 
 	time float64
 }
@@ -77,7 +75,6 @@ func readMessage(method string, event gjson.Result) (Message, bool) {
 	case "Log.entryAdded":
 		entry := event.Get("entry")
 		m.Level, m.Text, m.time = levelOf(entry.Get("level").String()), entry.Get("text").String(), entry.Get("timestamp").Float()
-		m.Request = entry.Get("networkRequestId").String()
 		switch address := entry.Get("url").String(); entry.Get("source").String() {
 		case "network":
 			if isFavicon(address) {

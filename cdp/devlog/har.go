@@ -16,9 +16,6 @@ type object = map[string]any
 func (w Words) HAR(requests []*Request, body func(*Request) []byte) ([]byte, error) {
 	entries := []object{}
 	for _, r := range requests {
-		if r.Number == 0 || r.Began.IsZero() {
-			continue
-		}
 		address := w.Text(r.URL, longestKept)
 		sent := w.harMessage(r, r.Sent, len(r.Body))
 		sent["method"], sent["url"], sent["queryString"] = r.Method, address, harQuery(address)

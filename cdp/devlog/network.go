@@ -65,19 +65,24 @@ func Requests(log port.Log) []*Request {
 			r.note(string(event.Method), params)
 		}
 	}
-	for _, message := range Messages(log) {
-		// The browser explains a blocked request in the console alone.
-		if _, why, ok := strings.Cut(message.Text, "has been blocked by CORS policy: "); ok {
-			for _, r := range all {
-				if strings.HasPrefix(r.Failure, "CORS ") && strings.Contains(message.Text, "'"+r.URL+"'") {
-					r.Failure = "CORS: " + why
-				}
-			}
+	return slices.DeleteFunc(all, func(r *Request) bool { return r.IsFavicon() || strings.HasPrefix(r.URL, "data:") })
+}
+
+// IsFavicon reports whether it is for the icon that the browser asks every site for.
+func (r *Request) IsFavicon() bool { return r.Type == "other" && isFavicon(r.URL) }
+
+// Explain adds the cause of a failure that the browser gives in the console alone.
+func (r *Request) Explain(messages []Message) {
+	if r.Status != 0 && !strings.HasPrefix(r.Failure, "CORS") {
+		return
+	}
+	for _, m := range messages {
+		if about, why, ok := strings.Cut(m.Text, "has been blocked by CORS policy: "); ok && strings.Contains(about, "'"+r.URL+"'") {
+			r.Failure = "CORS: " + why
+		} else if _, why, ok := strings.Cut(m.Text, "net::"); ok && r.Failure == "" && strings.HasSuffix(why, " "+r.URL) {
+			r.Failure = strings.TrimSuffix(why, " "+r.URL)
 		}
 	}
-	return slices.DeleteFunc(all, func(r *Request) bool {
-		return r.Type == "other" && isFavicon(r.URL) || strings.HasPrefix(r.URL, "data:")
-	})
 }
 
 func (r *Request) note(method string, event gjson.Result) {

@@ -40,6 +40,9 @@ func NewWords(pageURL string, secrets *redact.Secrets, requests []*Request) Word
 	return w
 }
 
+// Learn adds the credentials that other knows.
+func (w Words) Learn(other Words) { w.secrets.Add(other.secrets) }
+
 // Text blanks credentials, and cuts what is left to limit characters, saying so.
 func (w Words) Text(text string, limit int) string {
 	head := text[:min(len(text), utf8.UTFMax*limit+blankedMargin)]
@@ -57,6 +60,20 @@ func (w Words) Line(text string, limit int) string {
 		text = strings.ReplaceAll(text, w.origin+"/", "/")
 	}
 	return safetext.Line(w.Text(text, limit))
+}
+
+// Around returns the part of a line of code around an offset, which is all of a short line.
+func (w Words) Around(line string, offset int) string {
+	const before, width = 50, 140
+	offset = min(max(offset, 0), len(line))
+	from := max(0, offset-blankedMargin)
+	near := line[from:min(len(line), offset+blankedMargin)]
+	blanked := w.secrets.Blank(near)
+	if len(strings.TrimSpace(blanked)) <= width {
+		return strings.TrimSpace(blanked)
+	}
+	start := min(max(0, len(w.secrets.Blank(line[from:offset]))-before), len(blanked))
+	return "…" + strings.ToValidUTF8(blanked[start:min(len(blanked), start+width)], "") + "…"
 }
 
 // Place words a place in a script.

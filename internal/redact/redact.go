@@ -75,6 +75,14 @@ func (s *Secrets) Header(name, value string) string {
 	return Mask
 }
 
+// Add adds all that other holds.
+func (s *Secrets) Add(other *Secrets) {
+	for spelling, with := range other.known {
+		s.replace(spelling, with)
+	}
+	s.words = append(s.words, other.words...)
+}
+
 func (s *Secrets) replace(spelling, with string) {
 	if s.known == nil {
 		s.known = map[string]string{}
