@@ -1,7 +1,6 @@
 package cdp
 
 import (
-
 	"context"
 	"embed"
 	"encoding/json"
@@ -188,7 +187,9 @@ func (r TimedRequest) Request() *devlog.Request {
 	return &devlog.Request{URL: r.URL, Type: r.Type, Status: r.Status, Size: r.Size, Took: milliseconds(r.Took), Done: true}
 }
 
-func milliseconds(count float64) time.Duration { return time.Duration(count * float64(time.Millisecond)) }
+func milliseconds(count float64) time.Duration {
+	return time.Duration(count * float64(time.Millisecond))
+}
 
 // TimedRequests lists the finished requests of the top document.
 func (t *Tab) TimedRequests(ctx context.Context) ([]TimedRequest, error) {

@@ -26,8 +26,11 @@ func diagnose(word func(ctx context.Context, c *call, diary *cdp.Diary) (string,
 		if err != nil {
 			return cdp.Sight{}, err
 		}
+		for _, r := range diary.Requests {
+			r.Body = gate.HideSecrets(r.ContentType(), r.Body)
+		}
 		text, err := word(ctx, c, diary)
-		return cdp.Sight{Text: c.session.options.Gate.HideSecrets(text), Frames: c.on.Frames()}, err
+		return cdp.Sight{Text: text, Frames: c.on.Frames()}, err
 	}
 }
 

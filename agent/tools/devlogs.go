@@ -204,6 +204,6 @@ func saveHAR(ctx context.Context, c *call, diary *cdp.Diary, requests []*devlog.
 	if err != nil {
 		return "", err
 	}
-	path, err := saveNew(c.session.options.Downloads, "network-*.har", []byte(c.session.options.Gate.HideSecrets(string(archive))))
+	path, err := saveNew(c.session.options.Downloads, "network-*.har", archive)
 	return fmt.Sprintf("Saved %d requests to %s", len(logged), path), err
 }

@@ -20,7 +20,7 @@ func (w Words) HAR(requests []*Request, body func(*Request) []byte) ([]byte, err
 		sent := w.harMessage(r, r.Sent, len(r.Body))
 		sent["method"], sent["url"], sent["queryString"] = r.Method, address, harQuery(address)
 		if r.HasBody {
-			sent["postData"] = object{"mimeType": headerValue(r.Sent, "content-type"), "text": w.SentBody(r, longestKept)}
+			sent["postData"] = object{"mimeType": r.ContentType(), "text": w.SentBody(r, longestKept)}
 		}
 		content := object{"size": r.Size, "mimeType": r.MimeType}
 		if data := body(r); data == nil || IsBinary(data) {
@@ -64,9 +64,10 @@ func harQuery(address string) []object {
 	return pairs
 }
 
-func headerValue(headers []Header, name string) string {
-	for _, h := range headers {
-		if h.Name == name {
+// ContentType is the type of what the request sent.
+func (r *Request) ContentType() string {
+	for _, h := range r.Sent {
+		if h.Name == "content-type" {
 			return h.Value
 		}
 	}

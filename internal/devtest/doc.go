@@ -1,0 +1,2 @@
+// Package devtest holds the tests of Dev mode, which drive its tools in a real browser.
+package devtest
