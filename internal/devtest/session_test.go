@@ -30,12 +30,12 @@ type developer struct {
 
 func newDeveloper(t *testing.T, mode gate.Mode, trusted string) developer {
 	t.Helper()
-	pattern, err := gate.ParsePattern(gate.Site(trusted))
+	patterns, err := gate.ParsePatterns([]string{gate.Site(trusted)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	browser := testkit.SharedBrowser(t)
-	d := developer{t: t, gate: gate.New(gate.Options{Mode: mode, Outside: true, Trust: []gate.Pattern{pattern}})}
+	d := developer{t: t, gate: gate.New(gate.Options{Mode: mode, Outside: true, Trust: patterns})}
 	d.Session = tools.NewSession(tools.Options{
 		Gate: d.gate, ViewTokens: smallView, Downloads: t.TempDir(), Background: true, Timeout: testkit.Patience,
 		Connect: func(ctx context.Context) (*port.Conn, error) {
