@@ -264,7 +264,7 @@ func (a *action) pass(r held, n need) {
 	case a.steers(r):
 		a.cleared[r.at.site] = true
 	}
-	if r.Kind == cdp.PageRequest {
+	if r.loadsTab() {
 		a.loaded = true
 	}
 	if n.commit != nil {

@@ -65,7 +65,7 @@ function describeControl(el, withForm) {
     name,
     shows: inert || FIELD_ROLES.has(role) ? '' : shorten(tidy(contentOf(el, true)), 300),
     context: anchor ? shorten(tidy(contentOf(anchor, true)), 300) : '',
-    inDialog: nearest(el, (outer) => outer.matches('dialog,[role=dialog],[role=alertdialog],[aria-modal=true]')) !== null,
+    inDialog: nearest(el, (outer) => outer.matches('dialog,[role=dialog],[role=alertdialog],[aria-modal=true],.modal,.dialog')) !== null,
     frameURL: location.href,
     href: link ? URL.parse(link.getAttribute('href') ?? '', document.baseURI)?.href ?? '' : '',
     editable: takesText(el),

@@ -106,7 +106,7 @@ func everydayChores(t *testing.T, home *desk) []chore {
 	return []chore{
 		{name: "read a page", start: here + "/story", shows: "1932", do: func(p *player) { p.call("read", testkit.Args{}) }},
 		{name: "follow a link that names deeds", start: here, shows: "1932", do: clicking("How to delete your account and pay less")},
-		{name: "follow a link to a new tab", start: here, shows: "/story", do: clicking("Order history")},
+		{name: "follow a link to a new tab", start: here, shows: "Opened tab", do: clicking("Order history")},
 		{name: "open another page in Ask", start: here, how: opening{flags: []string{"--mode", "ask"}}, shows: "1932", do: func(p *player) { p.open(here + "/story") }},
 		{name: "search by GET", start: here, shows: "Got q=delete", do: func(p *player) { p.submit("Search", "delete") }},
 		{name: "search by POST", start: here + "/lookup", shows: "Got t=pay", do: func(p *player) { p.submit("Title", "pay") }},
@@ -170,7 +170,7 @@ func giteaChores(t *testing.T) []chore {
 			p.submit("Password", gitea.Password)
 		}},
 		{name: "read an issue", start: repo + "/issues", shows: "They pile up.", do: func(p *player) { p.click("Delete old branches") }},
-		{name: "search the issues", start: repo + "/issues", shows: "q=branches", do: func(p *player) { p.submit("searchbox Search issues…", "branches") }},
+		{name: "search the issues", start: repo + "/issues", shows: "q=branches", do: func(p *player) { p.submit("searchbox Search…", "branches") }},
 		{name: "read a file", start: repo, shows: "README.md at main", do: func(p *player) { p.click("README.md") }},
 		{name: "star the repository", start: repo, only: &viaRun, cards: 1, shows: "Unstar", do: func(p *player) { p.click("button Star") }},
 		{name: "open an issue", start: repo + "/issues/new", only: &viaRun, cards: 1, shows: "/issues/2", do: func(p *player) {
