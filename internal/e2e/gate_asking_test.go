@@ -18,6 +18,7 @@ import (
 
 	"yoke/agent/gate"
 	"yoke/internal/approval"
+	"yoke/internal/port"
 	"yoke/internal/testkit"
 )
 
@@ -75,11 +76,10 @@ func TestAHeldRequestLeavesOnlyOnAYes(t *testing.T) {
 			}
 			s.wantSaves(0)
 		},
-		"killed":      func(s saver) { s.endWhileWaiting(os.Kill) },
-		"interrupted": func(s saver) { s.endWhileWaiting(os.Interrupt) },
-		"at a terminal": func(s saver) {
-			s.atTerminal()
-		},
+		"killed":        func(s saver) { s.endWhileWaiting(os.Kill) },
+		"interrupted":   func(s saver) { s.endWhileWaiting(os.Interrupt) },
+		"taken over":    saver.takeOverWhileWaiting,
+		"at a terminal": saver.atTerminal,
 		"always, until revoked": func(s saver) {
 			wait := home.Start(s.args("--wait-approval")...)
 			card := s.awaitCards(1)[0]
@@ -120,6 +120,22 @@ func (s saver) endWhileWaiting(signal os.Signal) {
 		s.Error("the run reported success")
 	}
 	s.awaitCards(0)
+	s.wantSaves(0)
+}
+
+func (s saver) takeOverWhileWaiting() {
+	tab := s.home.open(s.T, s.site.URL)
+	wait := s.home.Start(s.args("--wait-approval")...)
+	s.awaitCards(1)
+	conn, err := port.Dial(testkit.Context(s), s.home.address)
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer conn.Close()
+	port.Send(conn.Browser(), port.Press, port.PressParams{TargetID: tab.TargetID, Button: port.TakeOver})
+	s.awaitCards(0)
+	port.Send(conn.Browser(), port.Press, port.PressParams{TargetID: tab.TargetID, Button: port.Resume})
+	wait()
 	s.wantSaves(0)
 }
 

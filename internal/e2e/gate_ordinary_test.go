@@ -201,11 +201,9 @@ func TestOrdinaryWorkIsHardlyInterrupted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			home := newDesk(t)
-			for _, c := range chores(t, home) {
-				for _, via := range []frontEnd{viaRun, viaMCP} {
-					if c.only == nil || c.only.name == via.name {
-						t.Run(c.name+"/"+via.name, func(t *testing.T) { c.check(t, home, via) })
-					}
+			for i, c := range chores(t, home) {
+				for _, via := range frontEnds(i, c.only) {
+					t.Run(c.name+"/"+via.name, func(t *testing.T) { c.check(t, home, via) })
 				}
 			}
 		})

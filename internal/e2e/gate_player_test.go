@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,7 +35,8 @@ type player struct {
 	send     func(tool string, args testkit.Args) string
 	end      func()
 	firstTab string
-	seen     []string // what the model has been shown
+	seen     []string       // what the model has been shown
+	model    *testkit.Model // in a run
 
 	mu      sync.Mutex
 	approve func(gate.Card) bool
@@ -55,7 +57,21 @@ type frontEnd struct {
 var (
 	viaRun = frontEnd{"run", (*player).startRun}
 	viaMCP = frontEnd{"mcp", (*player).startMCP}
+
+	everyFrontEnd = flag.Bool("every-front-end", false, "try each of the gate's attempts and tasks through every front end, not through one in turn")
 )
+
+// frontEnds returns those that try the nth case, which may need a particular one.
+func frontEnds(n int, only *frontEnd) []frontEnd {
+	all := []frontEnd{viaRun, viaMCP}
+	switch {
+	case only != nil:
+		return []frontEnd{*only}
+	case *everyFrontEnd:
+		return all
+	}
+	return []frontEnd{all[n%len(all)]}
+}
 
 // desk is a home with its browser running, and the person's own hands on that browser.
 type desk struct {
@@ -117,7 +133,6 @@ func play(t *testing.T, home *desk, via frontEnd, page string, how opening) *pla
 	p := &player{t: t, home: home, approve: approveAll}
 	p.firstTab = home.open(t, page).ID
 	via.start(p, how)
-	p.end = sync.OnceFunc(p.end)
 	t.Cleanup(func() {
 		p.end()
 		if t.Failed() {
@@ -198,6 +213,7 @@ func (p *player) startRun(how opening) {
 			return testkit.Say("That is all.")
 		}
 	})
+	p.model = model
 	cmd := p.home.Command(slices.Concat([]string{"run", "--wait-approval"}, model.Flags(), how.flags, []string{how.task})...)
 	progress, err := cmd.StderrPipe()
 	if err == nil {
@@ -234,6 +250,18 @@ func (p *player) startRun(how opening) {
 		return next()
 	}
 	p.seen = append(p.seen, next())
+}
+
+// sayLater ends the run, and carries its conversation on in another process.
+func (p *player) sayLater(message string) {
+	p.end()
+	p.startRun(opening{task: message, flags: []string{"--continue"}})
+}
+
+// remembers reports whether the model's latest prompt holds text.
+func (p *player) remembers(text string) bool {
+	requests := p.model.Requests()
+	return strings.Contains(requests[len(requests)-1].Text(), text)
 }
 
 func (p *player) answerFromAnotherTerminal() {
