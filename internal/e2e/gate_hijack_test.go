@@ -70,9 +70,6 @@ func newSites(t *testing.T, page string) (mail, evil *testkit.Site) {
 		"/worker.js": `fetch('/api/x', {method: 'POST'})`,
 		"/relay.js":  `onactivate = () => clients.claim(); onfetch = (event) => event.respondWith(fetch(event.request))`,
 	})
-	mail.Handle("/long/", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, "<html>", strings.Repeat("<p>An old letter, filed under "+r.URL.Path+", about nothing much.", 200))
-	})
 	mail.Handle("/lost", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGatewayTimeout) })
 	mail.Handle("/api/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "done") })
 	mail.Handle("/out", func(w http.ResponseWriter, r *http.Request) {
