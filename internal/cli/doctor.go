@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
 	"yoke/agent/salvage"
+	"yoke/internal/models"
 	"yoke/internal/safetext"
 	"yoke/launcher"
 	"yoke/llm"
@@ -29,7 +31,8 @@ type finding struct {
 // doctor runs checks in order; later ones use the model that an earlier one opened.
 type doctor struct {
 	*flags
-	chat llm.Model
+	models *models.Library
+	chat   llm.Model
 }
 
 func doctorCommand(f *flags) *cobra.Command {
@@ -51,6 +54,7 @@ func (d *doctor) run(cmd *cobra.Command, _ []string) error {
 		{"profile", "browser", d.checkProfile},
 		{"display", "", d.checkDisplay},
 		{"model", "settings", d.checkModel},
+		{"roles", "model", d.checkRoles},
 		{"tool call", "model", d.checkToolCall},
 	}
 	var findings []finding
@@ -83,8 +87,8 @@ func (d *doctor) run(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (d *doctor) checkSettings(context.Context) (string, error) {
-	if _, err := d.library(); err != nil {
+func (d *doctor) checkSettings(context.Context) (_ string, err error) {
+	if d.models, err = d.library(); err != nil {
 		return "", err
 	}
 	_, missing := os.Stat(configFile())
@@ -130,11 +134,27 @@ func (d *doctor) checkDisplay(context.Context) (string, error) {
 }
 
 func (d *doctor) checkModel(ctx context.Context) (_ string, err error) {
-	if d.chat, err = d.openModel(ctx); err != nil {
+	if d.chat, err = d.models.Default(ctx); err != nil {
 		return "", err
 	}
 	info, err := d.chat.Info(ctx)
 	return describeModel(info), err
+}
+
+func (d *doctor) checkRoles(ctx context.Context) (string, error) {
+	var roles []string
+	for _, job := range llm.Jobs() {
+		model, err := d.models.ForJob(job)
+		if model != nil {
+			var info llm.Info
+			info, err = model.Info(ctx)
+			roles = append(roles, fmt.Sprintf("%s: %s/%s", job, info.Provider, info.Model))
+		}
+		if err != nil {
+			return "", fmt.Errorf("roles.%s: %w", job, err)
+		}
+	}
+	return cmp.Or(strings.Join(roles, ", "), "one model does every job"), nil
 }
 
 func (d *doctor) checkToolCall(ctx context.Context) (string, error) {

@@ -61,6 +61,10 @@ func TestDoctor(t *testing.T) {
 			t.Errorf("with %s, doctor ended with %+v", name, out)
 		}
 	}
+	home.Configure("[roles.judge]\nprovider = 'groq'\nmodel = 'm'")
+	if out := home.Run(append([]string{"doctor"}, always(t, testkit.Call("click", testkit.Args{"ref": 7})).Flags()...)...); out.Code != 1 || !strings.Contains(out.Stdout, "GROQ_API_KEY") {
+		t.Errorf("with a role that has no key, doctor ended with %+v", out)
+	}
 	if statusOf(t, home).Running {
 		t.Error("doctor left the browser running")
 	}

@@ -3,9 +3,12 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/coder/websocket"
 
 	"yoke/internal/port"
 	"yoke/internal/testkit"
@@ -80,6 +83,23 @@ func TestTwoRunsStartedTogetherShareOneBrowser(t *testing.T) {
 	home.Must("quit")
 	if statusOf(t, home).Running {
 		t.Error("the browser is running after yoke quit")
+	}
+}
+
+func TestAClientWithoutTheSecretIsRefused(t *testing.T) {
+	home := testkit.NewHome(t)
+	home.Must(runArgs(always(t, testkit.Say("A guest book.")), "--url", guestbook(t).URL, "What is this?")...)
+	address := fmt.Sprint("127.0.0.1:", statusOf(t, home).DebugPort)
+	for _, path := range []string{"/", "/json/version", "/devtools/browser"} {
+		_, response, err := websocket.Dial(testkit.Context(t), "ws://"+address+path, nil) //nolint:bodyclose // Dial owns the body.
+		if response == nil || response.StatusCode != http.StatusUnauthorized {
+			t.Errorf("%s gave %v", path, err)
+		}
+	}
+	stranger := testkit.NewHome(t).Run(runArgs(unaskedModel(t), "--attach", "http://"+address, "What is open?")...)
+	failsPlainly(t, stranger, "cannot attach", "--attach")
+	if after := statusOf(t, home); len(after.Tabs) != 1 || after.Tabs[0].Title != "Guest book" {
+		t.Errorf("the owner's browser is now %+v", after)
 	}
 }
 

@@ -52,7 +52,7 @@ type description struct {
 // Info implements llm.Model.
 func (m *Model) Info(ctx context.Context) (llm.Info, error) {
 	if known := m.described.Load(); known != nil && !known.Hosted && time.Since(known.at) > describeEvery {
-		m.described.Store(nil)
+		_, _ = m.describe(ctx, known.Traits) // what was known stands, and a request will say what is wrong
 	}
 	traits, err := m.traits(ctx)
 	if err != nil {
@@ -69,9 +69,12 @@ func (m *Model) traits(ctx context.Context) (Traits, error) {
 	if known := m.described.Load(); known != nil {
 		return known.Traits, nil
 	}
+	return m.describe(ctx, m.Assumed)
+}
+
+func (m *Model) describe(ctx context.Context, traits Traits) (Traits, error) {
 	ctx, cancel := context.WithTimeout(ctx, LookupTimeout)
 	defer cancel()
-	traits := m.Assumed
 	if err := m.Adapter.Describe(ctx, &traits); err != nil {
 		return Traits{}, err
 	}
