@@ -58,6 +58,7 @@ func (r *run) refreshMind(ctx context.Context) error {
 		r.journal.emit(event.Mode{Mode: mode})
 	}
 	r.loadExtra(ctx)
+	r.gate.Forbid(info.Address)
 	info.Tools = info.Tools && !r.noTools
 	r.frame = r.frameFor(info, cmp.Or(r.window, info.Context))
 	if r.frame.view() < smallestView {

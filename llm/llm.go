@@ -28,6 +28,7 @@ type Info struct {
 	Thinking bool   `json:"thinking"`
 	Local    bool   `json:"local"`  // the model runs on this machine
 	Priced   bool   `json:"priced"` // Usage.Cost is known
+	Address  string `json:"-"`      // its server's base URL
 }
 
 // Role says who a message is from.

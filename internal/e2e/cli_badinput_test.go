@@ -75,8 +75,9 @@ func TestRunWithTheModelServerDown(t *testing.T) {
 	}
 }
 
-func TestRunOnAProfileThatAnotherBrowserHolds(t *testing.T) {
-	home, site := testkit.NewHome(t), guestbook(t)
+// holdProfile starts a browser that is not yoke's on yoke's profile.
+func holdProfile(t *testing.T, home *testkit.Home) {
+	site := guestbook(t)
 	args := []string{"--headless", "--no-first-run", "--remote-debugging-port=0", "--user-data-dir=" + filepath.Join(home.Dir, "profiles", "default"), site.URL}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
@@ -88,7 +89,11 @@ func TestRunOnAProfileThatAnotherBrowserHolds(t *testing.T) {
 	other.Env = home.Env
 	testkit.Background(t, other)
 	site.Await(t, http.MethodGet, "/")
+}
 
+func TestRunOnAProfileThatAnotherBrowserHolds(t *testing.T) {
+	home := testkit.NewHome(t)
+	holdProfile(t, home)
 	failsPlainly(t, home.Run(runArgs(unaskedModel(t), keptTask)...), "is in use by another browser", "--profile")
 	taskIsKept(t, home)
 }

@@ -62,7 +62,7 @@ func TestReadsTraitsFromEachServer(t *testing.T) {
 		}, llm.Info{Context: 9000, Vision: true, Thinking: true, Priced: true}},
 	} {
 		model, _ := serve(t, c.routes)
-		c.want.Model = "m"
+		c.want.Model, c.want.Address = "m", model.Endpoint.BaseURL
 		if got, err := model.Info(t.Context()); err != nil || got != c.want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}

@@ -61,7 +61,7 @@ func (m *Model) Info(ctx context.Context) (llm.Info, error) {
 	return llm.Info{
 		Provider: m.Endpoint.Provider, Model: m.Endpoint.Model, Context: traits.Context,
 		Tools: traits.Tools, Vision: traits.Vision, Thinking: traits.Thinking,
-		Local: m.Endpoint.Local && !traits.Hosted, Priced: traits.Price != nil,
+		Local: m.Endpoint.Local && !traits.Hosted, Priced: traits.Price != nil, Address: m.Endpoint.BaseURL,
 	}, nil
 }
 
