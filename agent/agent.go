@@ -251,6 +251,7 @@ func (a *Agent) Call(ctx context.Context, tool string, args json.RawMessage) (st
 	if known := tools.Lookup(tool); known != nil && known.AgentOnly {
 		return "", errors.New(tool + " is for the model alone")
 	}
+	before, _ := a.session.Page(ctx) // The call itself reports a failure.
 	// The arguments are left out: the person may be typing a password.
 	result := a.journal.action(event.Action{Tool: tool, Args: json.RawMessage("{}"), ByPerson: true}, func() tools.Result {
 		result := a.session.CallAsPerson(ctx, tool, args)
@@ -258,7 +259,7 @@ func (a *Agent) Call(ctx context.Context, tool string, args json.RawMessage) (st
 		return result
 	})
 	if r := a.running(); r != nil && result.Err == nil && !tools.Lookup(tool).ReadOnly() {
-		r.control.witness(result.Summary)
+		r.control.witness(deed{words: result.Summary, pageURL: before.URL})
 	}
 	return result.Text, result.Err
 }

@@ -34,7 +34,7 @@ type control struct {
 	holder    event.Control
 	overtaken bool          // the person has had the tab since the model last looked
 	resumed   chan struct{} // closed when they give it back
-	deeds     []string
+	deeds     []deed
 	messages  []string
 	over      bool
 	interrupt context.CancelCauseFunc // ends the wait in progress
@@ -71,7 +71,7 @@ func (a *Agent) signal(signal cdp.Signal) {
 	switch c := &r.control; signal.Kind {
 	case cdp.PersonActed:
 		c.yield(event.Control{Person: true, Reason: "You " + signal.Detail + "."})
-		c.witness(signal.Detail)
+		c.witness(deed{signal.Detail, signal.Tab.Page().URL, signal.Tab.Public()})
 	case cdp.TakeOverPressed:
 		c.yield(event.Control{Person: true})
 	case cdp.ResumePressed:
@@ -105,11 +105,16 @@ func (c *control) resume() {
 	}
 }
 
-// witness notes something that the person did with the tab.
-func (c *control) witness(deed string) {
+// deed is something that the person did, in words that may be the page's.
+type deed struct {
+	words, pageURL string
+	public         bool
+}
+
+func (c *control) witness(did deed) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.deeds = slices.Compact(append(c.deeds, safetext.Clip(safetext.Line(deed), 80)))
+	c.deeds = slices.Compact(append(c.deeds, did))
 	c.deeds = c.deeds[max(0, len(c.deeds)-mostDeeds):]
 }
 
@@ -202,10 +207,21 @@ func (r *run) awaitPerson(ctx context.Context) (report string, err error) {
 		}
 		report = "The person took over the browser, and has handed it back."
 		if len(deeds) > 0 {
-			report += " What they did: " + strings.Join(deeds, "; ") + "."
+			report += " What they did: " + strings.Join(r.reportable(deeds), "; ") + "."
 		}
 		return report, nil
 	}
+}
+
+// reportable words deeds for the model, which may not learn what is on a site that it cannot read.
+func (r *run) reportable(deeds []deed) (told []string) {
+	for _, did := range deeds {
+		if !did.public && !r.gate.InScope(did.pageURL) {
+			did.words = "used another site"
+		}
+		told = append(told, safetext.Clip(safetext.Line(did.words), 80))
+	}
+	return slices.Compact(told)
 }
 
 func (r *run) standBy(ctx context.Context, holder event.Control, resumed <-chan struct{}) error {

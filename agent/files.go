@@ -57,6 +57,9 @@ func mentionAt(text string) string {
 
 // attach shows the model the files that a message of the person's names.
 func (r *run) attach(ctx context.Context, text string) error {
+	if r.options.Gate.Outside {
+		return nil
+	}
 	paths, missing := mentionedFiles(text)
 	for _, name := range missing {
 		r.journal.warn("There is no file %s, so @%s is passed on as words.", name, name)
@@ -128,6 +131,9 @@ func (r *run) readFile(ctx context.Context, name string) (string, error) {
 	for _, path := range slices.Backward(files) {
 		if name != "" && name != path && !strings.EqualFold(filepath.Base(name), filepath.Base(path)) {
 			continue
+		}
+		if err := r.gate.RevealFile(path); err != nil {
+			return "", err
 		}
 		text, isText, err := readText(ctx, path)
 		if err == nil && !isText {

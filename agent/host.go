@@ -50,7 +50,9 @@ func (h host) Ask(ctx context.Context, question string, options []string) (strin
 			return "", errors.New("the person's answer was too long to show; ask again")
 		}
 		r.journal.emit(event.Said{Text: answer})
-		r.gate.Begin(r.startURL, answer)
+		if !slices.Contains(options, answer) { // An option is the model's wording, which grants nothing.
+			r.grantFor(answer)
+		}
 		r.memory.Said = append(r.memory.Said, safetext.Defuse(fmt.Sprintf("(asked %q) %s", safetext.Clip(question, 120), answer)))
 		return "The person answers: " + answer, nil
 	})

@@ -26,10 +26,12 @@ type journal struct {
 	store    *store.Store
 	actions  atomic.Int64
 
-	mu     sync.Mutex
-	run    int64 // in the store; 0 between runs
-	page   event.Page
-	warned bool
+	mu      sync.Mutex
+	run     int64 // in the store; 0 between runs
+	page    event.Page
+	warned  bool
+	started event.Started
+	others  func(event.Event) // tells the browser's other clients of the run
 }
 
 func (j *journal) emit(e event.Event) {
@@ -45,10 +47,39 @@ func (j *journal) emit(e event.Event) {
 	if j.run != 0 && !isDelta {
 		j.write(func(ctx context.Context) error { return j.store.Record(ctx, j.run, e) })
 	}
-	if _, ended := e.(event.Ended); ended {
-		j.run = 0
+	if j.others != nil {
+		j.others(e)
+	}
+	switch e := e.(type) {
+	case event.Started:
+		j.started = e
+	case event.Ended:
+		j.run, j.others = 0, nil
 	}
 	j.tell(e)
+}
+
+// publishTo lets a screen on the same browser follow the rest of the run, without what is typed or read.
+func (j *journal) publishTo(conn *port.Conn, driver string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.others = func(e event.Event) {
+		switch whole := e.(type) {
+		case event.Started, event.Page, event.Control:
+		case event.Action:
+			e = event.Action{ID: whole.ID, Tool: whole.Tool}
+		case event.Result:
+			e = event.Result{ID: whole.ID, Tool: whole.Tool, Summary: whole.Summary, Error: whole.Error, Took: whole.Took}
+		case event.Ended:
+			e = event.Ended{Outcome: whole.Outcome, Message: whole.Message, Steps: whole.Steps, Took: whole.Took}
+		default:
+			return
+		}
+		if encoded, err := event.Marshal(e); err == nil {
+			port.Send(conn.Browser(), port.Publish, port.RunEvent{From: driver, Event: encoded})
+		}
+	}
+	j.others(j.started)
 }
 
 func (j *journal) notice(format string, args ...any) {

@@ -236,9 +236,21 @@ func (r *run) enter(ctx context.Context, words string) error {
 	if r.session.Private() {
 		r.startURL = page.URL
 	}
-	r.gate.Begin(r.startURL, words)
+	r.grantFor(words)
+	if !r.options.Attended {
+		r.journal.publishTo(conn, r.options.Browser.Driver)
+	}
 	r.journal.emit(pageEvent(page))
 	return err
+}
+
+// grantFor gives the gate a message. An outside client's is not the person's word, and grants nothing.
+func (r *run) grantFor(words string) {
+	if r.options.Gate.Outside {
+		r.gate.Begin("", "")
+	} else {
+		r.gate.Begin(r.startURL, words)
+	}
 }
 
 func (r *run) takeTab(ctx context.Context) error {
@@ -303,7 +315,7 @@ func (r *run) prepare(ctx context.Context) error {
 // hear takes in a message that the person sent during the run.
 func (r *run) hear(text string) {
 	r.journal.emit(event.Said{Text: text})
-	r.gate.Begin(r.startURL, text)
+	r.grantFor(text)
 	text = safetext.Defuse(text)
 	r.memory.add(llm.Message{Role: llm.User, Text: text})
 	r.memory.Said = append(r.memory.Said, text)

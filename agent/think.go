@@ -57,8 +57,8 @@ func (r *run) refreshMind(ctx context.Context) error {
 		r.mode, r.traced = mode, 0
 		r.journal.emit(event.Mode{Mode: mode})
 	}
-	r.loadExtra(ctx)
 	r.gate.Forbid(info.Address)
+	r.loadExtra(ctx)
 	info.Tools = info.Tools && !r.noTools
 	r.frame = r.frameFor(info, cmp.Or(r.window, info.Context))
 	if r.frame.view() < smallestView {
