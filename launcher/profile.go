@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,32 @@ func Profiles() ([]Profile, error) {
 		}
 	}
 	return profiles, nil
+}
+
+// CheckProfile reports a profile that does not exist, and names those that do.
+func CheckProfile(name string) error {
+	profiles, err := Profiles()
+	if err != nil || name == DefaultProfile {
+		return err
+	}
+	names := []string{DefaultProfile}
+	for _, profile := range profiles {
+		if profile.Name == name {
+			return nil
+		} else if profile.Name != DefaultProfile {
+			names = append(names, profile.Name)
+		}
+	}
+	return fmt.Errorf("there is no profile %.80q; the profiles are %s, and `yoke profiles add NAME` makes another", name, strings.Join(names, ", "))
+}
+
+// AddProfile makes an empty profile, unless it exists.
+func AddProfile(name string) error {
+	dir, err := installedProfilesDir()
+	if err = cmp.Or(checkProfileName(name), err); err != nil {
+		return err
+	}
+	return paths.MakePrivate(filepath.Join(dir, Options{Profile: name}.profile(), "Default"))
 }
 
 // RemoveProfile deletes a closed profile, with its logins.

@@ -65,3 +65,9 @@ func (g *Gate) Merge(other State) {
 
 // Outside reports whether the caller is another program, and not yoke's own agent.
 func (g *Gate) Outside() bool { return g.options.Outside }
+
+// Covers reports whether an address, as a person would type it, is on the pattern's host or below it.
+func (p Pattern) Covers(address string) bool {
+	at := locateTyped(address)
+	return at.web() && p.blocks(at)
+}

@@ -1,51 +1,105 @@
 package cli
 
 import (
-	"github.com/adrg/xdg"
+	"context"
+	"sync"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"yoke/agent"
 	"yoke/agent/gate"
-	"yoke/agent/tools"
-	"yoke/internal/config"
 	"yoke/internal/mcp"
 )
 
-// sessionOptions is what the flags and the settings say about driving the browser.
-func (f *flags) sessionOptions(settings config.Config, g *gate.Gate, driver string) tools.Options {
-	return tools.Options{
-		Connect: f.connect, Gate: g, Driver: driver,
-		Timeout: settings.Agent.ActionTimeout.Duration(), SearchURL: settings.Agent.SearchURL, Downloads: xdg.UserDirs.Download,
+func mcpCommand(f *flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the browser tools and whole tasks over MCP, on standard input and output",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := f.lendOptions(cmd, "yoke mcp")
+			if err != nil {
+				return err
+			}
+			agents := &taskAgents{flags: f, cmd: cmd}
+			defer agents.close()
+			server := mcp.NewServer(mcp.Options{Version: buildVersion(), Lend: options, Agents: agents.options, Diagnose: f.diagnose})
+			defer server.Close()
+			return server.Run(cmd.Context(), &sdk.StdioTransport{})
+		},
+	}
+	addLendFlags(cmd, gate.Act)
+	return cmd
+}
+
+// taskAgents opens the store and the models at the first task, since browser tools need neither.
+type taskAgents struct {
+	flags *flags
+	cmd   *cobra.Command
+
+	mu  sync.Mutex
+	app *app
+}
+
+func (t *taskAgents) options(ctx context.Context) (agent.Options, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.app == nil {
+		app, err := t.flags.openApp(ctx, t.cmd.ErrOrStderr())
+		if err != nil {
+			return agent.Options{}, err
+		}
+		t.app = app
+	}
+	return t.app.agentOptions(gate.Act, "")
+}
+
+func (t *taskAgents) close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.app != nil {
+		t.app.Close()
 	}
 }
 
-func mcpCommand(f *flags) *cobra.Command {
-	var modeName string
-	cmd := &cobra.Command{
-		Use:   "mcp",
-		Short: "Serve the browser tools over MCP, on standard input and output",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			mode, err := gate.ParseMode(modeName)
-			if err != nil {
-				return usageErrorf("%v", err)
-			}
-			settings, err := f.config()
-			if err != nil {
-				return err
-			}
-			options, err := f.gateOptions(mode, settings)
-			if err != nil {
-				return err
-			}
-			elicitor := mcp.NewElicitor(f.asker(cmd))
-			options.Outside, options.Asker = true, elicitor
-			session := tools.NewSession(f.sessionOptions(settings, gate.New(options), "yoke mcp"))
-			defer session.Close()
-			return mcp.NewServer(buildVersion(), mode, session, elicitor).Run(cmd.Context(), &sdk.StdioTransport{})
-		},
+// connectionReport says what a client can reach. It holds nothing of any page.
+type connectionReport struct {
+	Version      string          `json:"version"`
+	Browser      string          `json:"browser,omitempty"`
+	Running      bool            `json:"running"` // if not, the first call starts it
+	Headless     bool            `json:"headless,omitempty"`
+	Tabs         int             `json:"tabs"`
+	Approvals    int             `json:"approvals"` // waiting for the person
+	BrowserError string          `json:"browser_error,omitempty"`
+	Profiles     []profileReport `json:"profiles"`
+	Model        string          `json:"model,omitempty"`
+	ModelError   string          `json:"model_error,omitempty"` // only whole tasks need one
+}
+
+// diagnose starts nothing. With models, it also asks the model's server.
+func (f *flags) diagnose(ctx context.Context, models bool) any {
+	report := connectionReport{Version: buildVersion()}
+	status, err := f.status(ctx)
+	if report.Running, report.Tabs, report.Approvals = status.Running, len(status.Tabs), status.Questions; status.Running {
+		report.Browser, report.Headless = status.Browser, status.Headless
 	}
-	cmd.Flags().StringVar(&modeName, "mode", string(gate.Act), "which tools to offer: ask, act or dev")
-	addWaitApproval(cmd)
-	return cmd
+	if err == nil {
+		report.Profiles, err = profileReports(ctx)
+	}
+	if err != nil {
+		report.BrowserError = err.Error()
+	}
+	if !models {
+		return report
+	}
+	model, err := f.openModel(ctx)
+	if err == nil {
+		info, failure := model.Info(ctx)
+		report.Model, err = info.Provider+"/"+info.Model, failure
+	}
+	if err != nil {
+		report.Model, report.ModelError = "", err.Error()
+	}
+	return report
 }

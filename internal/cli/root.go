@@ -34,6 +34,9 @@ type flags struct {
 	trust    []string
 	yes      bool
 	json     bool
+
+	attachHeaders []string
+	profileNamed  bool // --profile was given, so the map from site to profile does not apply
 }
 
 func (f *flags) validate() error {
@@ -61,11 +64,17 @@ func newRoot() *cobra.Command {
 	root.Version = buildVersion()
 	root.SetVersionTemplate("yoke {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.PersistentPreRunE = func(*cobra.Command, []string) error { return f.validate() }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := f.validate(); err != nil {
+			return err
+		}
+		return f.chooseProfile(cmd)
+	}
 
 	set := root.PersistentFlags()
 	set.StringVar(&f.profile, "profile", launcher.DefaultProfile, "use the browser profile with this `NAME`")
-	set.StringVar(&f.attach, "attach", "", "use the browser whose debug port is at this `URL`")
+	set.StringVar(&f.attach, "attach", "", "use the browser whose debug port is at this `URL`, or auto for your everyday Chrome")
+	set.StringArrayVar(&f.attachHeaders, "attach-header", nil, "send this `HEADER`, as 'Name: value', when attaching; $NAME is read from the environment")
 	set.BoolVar(&f.headless, "headless", false, "start the browser without a window (automatic with no display)")
 	set.StringVar(&f.provider, "provider", "", "model provider's `NAME`, such as ollama or openai-compatible")
 	set.StringVar(&f.model, "model", "", "model's `NAME`")
@@ -77,6 +86,7 @@ func newRoot() *cobra.Command {
 	set.BoolVar(&f.json, "json", false, "print JSON")
 
 	root.AddCommand(commands(f)...)
+	groupCommands(root)
 	return root
 }
 
