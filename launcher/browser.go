@@ -70,6 +70,8 @@ func browserFlags(given orders, root bool, extra string) []string {
 		"--test-type",
 		// Keeps session cookies, and so logins, from one start to the next.
 		"--restore-last-session",
+		// Lets pages offer tools of their own.
+		"--enable-features=WebMCP",
 		"--hide-crash-restore-bubble",
 		"--no-first-run",
 		"--no-default-browser-check",

@@ -24,7 +24,7 @@ const (
 // Profile is one of yoke's browser profiles.
 type Profile struct {
 	Name    string `json:"name"`
-	Dir     string `json:"dir"`
+	Dir     string `json:"dir,omitempty"`
 	Running bool   `json:"running"`
 }
 

@@ -187,7 +187,7 @@ func screenshot(_ *Session, args screenshotArgs) (step, error) {
 func savePDF(s *Session, _ struct{}) (step, error) {
 	return step{look: func(ctx context.Context, c *call) (cdp.Sight, error) {
 		document, err := c.on.PDF(ctx)
-		if err != nil || c.byPerson {
+		if err != nil || c.byPerson || s.options.ReturnsPDF {
 			c.result.PDF = document
 			return cdp.Sight{Text: c.on.Page().Heading()}, err
 		}

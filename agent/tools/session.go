@@ -34,6 +34,8 @@ type Options struct {
 	Skills     *skills.Library
 	// Resume starts in the tab that the last hand-typed command used, not the one in front.
 	Resume bool
+	// ReturnsPDF leaves the saving of a PDF to the caller.
+	ReturnsPDF bool
 	// Name makes it a named session, which keeps to the tabs that it opened or was lent.
 	// Connect must have told the keeper the same name.
 	Name string

@@ -87,6 +87,9 @@ func (f *flags) diagnose(ctx context.Context, models bool) any {
 	if err == nil {
 		report.Profiles, err = profileReports(ctx)
 	}
+	for i := range report.Profiles { // Which sites they are is the person's business.
+		report.Profiles[i].Logins, report.Profiles[i].Dir = nil, ""
+	}
 	if err != nil {
 		report.BrowserError = err.Error()
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"yoke/internal/port"
+	"yoke/internal/safetext"
 	"yoke/launcher"
 )
 
@@ -22,6 +23,7 @@ type browserStatus struct {
 	*port.Status
 	Tabs      []port.Tab `json:"tabs,omitempty"`
 	Questions int        `json:"questions,omitempty"`
+	Logins    []string   `json:"logins"` // the sites that it may be signed in to
 }
 
 func statusCommand(f *flags) *cobra.Command {
@@ -31,6 +33,9 @@ func statusCommand(f *flags) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			status, err := f.status(cmd.Context())
+			if err == nil {
+				status.Logins, err = f.logins(cmd.Context())
+			}
 			if err != nil {
 				return err
 			}
@@ -65,6 +70,9 @@ func (f *flags) status(ctx context.Context) (status browserStatus, err error) {
 func (s browserStatus) print(w io.Writer) error {
 	if !s.Running {
 		_, err := fmt.Fprintln(w, notRunning(s.Profile))
+		if s.Profile != "" && err == nil {
+			_, err = fmt.Fprintln(w, "Logins:", describeLogins(s.Logins))
+		}
 		return err
 	}
 	window := "with a window"
@@ -78,11 +86,14 @@ func (s browserStatus) print(w io.Writer) error {
 	} else {
 		fmt.Fprintf(table, "Profile\t%s\n", s.Profile)
 	}
+	fmt.Fprintf(table, "Logins\t%s\n", describeLogins(s.Logins))
 	fmt.Fprintf(table, "Debug port\t127.0.0.1:%d (keeper process %d)\n", s.DebugPort, s.PID)
 	fmt.Fprintf(table, "Clients\t%d\nTabs\t%d\n", s.Clients, len(s.Tabs))
 	for _, tab := range s.Tabs {
 		if tab.Driver != "" {
-			fmt.Fprintf(table, "Driving %s\t%s\n", tab.ID, tab.Driver)
+			fmt.Fprintf(table, "Driving %s\t%s\n", tab.ID, safetext.Line(tab.Driver))
+		} else if tab.Owner != "" {
+			fmt.Fprintf(table, "Owning %s\t%s\n", tab.ID, safetext.Line(tab.Owner))
 		}
 	}
 	if s.Questions > 0 {
@@ -121,35 +132,6 @@ func quitCommand(f *flags) *cobra.Command {
 			}
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), outcome)
 			return err
-		},
-	}
-}
-
-func profilesCommand(f *flags) *cobra.Command {
-	return &cobra.Command{
-		Use:   "profiles",
-		Short: "List the browser profiles",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			profiles, err := launcher.Profiles()
-			if err != nil {
-				return err
-			}
-			if f.json {
-				return printJSON(cmd.OutOrStdout(), profiles)
-			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			if len(profiles) == 0 {
-				fmt.Fprintln(table, "No profiles yet. One is made when it is first used, as with --profile NAME.")
-			}
-			for _, profile := range profiles {
-				state := "closed"
-				if profile.Running {
-					state = "running"
-				}
-				fmt.Fprintf(table, "%s\t%s\t%s\n", profile.Name, state, profile.Dir)
-			}
-			return table.Flush()
 		},
 	}
 }

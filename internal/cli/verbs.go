@@ -161,7 +161,7 @@ func (f *flags) withClient(cmd *cobra.Command, mayMakeProfile bool, work func(cl
 			return exitError{exitUsage, err}
 		}
 	}
-	options.Person, options.Brief, options.Tools.Resume = !gated, true, true
+	options.Person, options.Brief, options.Tools.Resume, options.Tools.ReturnsPDF = !gated, true, true, true
 	if gated {
 		options.Tools.Driver = "yoke --agent"
 	}
