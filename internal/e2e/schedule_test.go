@@ -126,14 +126,20 @@ func TestOnlyASchedulesOwnTrustLetsItWrite(t *testing.T) {
 
 const signInWall = `<h1>Sign in</h1><form method="post"><label>Password <input type="password"></label><button>Sign in</button></form>`
 
-func TestASignInWallNeedsAPersonWhateverTheModelSays(t *testing.T) {
+func TestASignInWallNeedsAPerson(t *testing.T) {
 	site := testkit.NewSite(t, testkit.Pages{"/login": signInWall})
 	site.Handle("/inbox", http.RedirectHandler("/login", http.StatusFound).ServeHTTP)
 	home := testkit.NewHome(t)
-	for name, reply := range map[string]testkit.Reply{
-		"hands-over": testkit.Call("hand_over", testkit.Args{"reason": "Sign in."}), "shrugs": testkit.Say("There is no mail."),
-	} {
-		addJob(home, always(t, reply), name, "--cron", "@daily", "--url", site.URL+"/inbox", "--task", "Count my messages")
+	addJob(home, unaskedModel(t), "at-once", "--cron", "@daily", "--url", site.URL+"/inbox", "--task", "Count my messages")
+	addJob(home, testkit.NewModel(t, testkit.Steps(
+		func(*testkit.Request) testkit.Reply {
+			return testkit.Call("navigate", testkit.Args{"url": site.URL + "/inbox"})
+		},
+		func(*testkit.Request) testkit.Reply {
+			return testkit.Call("hand_over", testkit.Args{"reason": "Sign in."})
+		},
+	)), "later", "--cron", "@daily", "--task", "Count my messages at "+site.URL)
+	for _, name := range []string{"at-once", "later"} {
 		runJob(t, home, name, 3, "needs you")
 		if last := jobNamed(t, home, name).Last; last.URL != site.URL+"/login" || last.Conversation == 0 {
 			t.Errorf("it cannot be picked up: %+v", last)

@@ -64,12 +64,12 @@ type Setting struct {
 type Memory struct {
 	Answer  string    `json:"answer,omitempty"` // for a watch, what the page showed
 	At      time.Time `json:"at,omitzero"`
+	Walled  bool      `json:"walled,omitempty"`  // the page had a sign-in box
 	Sources []string  `json:"sources,omitempty"` // the private sites that Answer may quote
 
 	Page     []string `json:"page,omitempty"`     // a watch's baseline
 	Relative bool     `json:"relative,omitempty"` // its condition is a change, not a state
 	Met      bool     `json:"met,omitempty"`
-	Walled   bool     `json:"walled,omitempty"` // the baseline has a sign-in box
 }
 
 // The outcomes that a job has beyond those of a run.

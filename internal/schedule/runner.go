@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -54,13 +55,18 @@ func (r Runner) task(ctx context.Context) Report {
 		}
 		a.Gate().Restore(state)
 
-		ended := a.RunAt(ctx, job.URL, job.Task)
+		at, err := r.arrive(ctx, a)
+		if err != nil {
+			return a.Replay(ctx, job.Task, func(context.Context, *agent.Script) (string, error) { return "", err })
+		}
+		ended := a.Run(ctx, job.Task)
 		if job.Fresh || ended.Answer == "" || ended.Outcome == event.Failed || ended.Outcome == event.NeedsPerson {
 			return ended
 		}
 		if err := r.Save(func(stored *Job) {
 			stored.Memory = Memory{
-				Answer: safetext.Clip(ended.Answer, longestAnswer), At: job.Began, Sources: slices.Sorted(maps.Keys(a.Gate().State().Ledger)),
+				Answer: safetext.Clip(ended.Answer, longestAnswer), At: job.Began, Walled: at.walled,
+				Sources: slices.Sorted(maps.Keys(a.Gate().State().Ledger)),
 			}
 		}); err != nil {
 			ended.Message += " The next run will not see this answer: " + err.Error()
@@ -68,6 +74,55 @@ func (r Runner) task(ctx context.Context) Report {
 		return ended
 	})
 }
+
+// arrival is how the job's page loaded.
+type arrival struct {
+	status int
+	walled bool // it asks for a password, a code or a CAPTCHA
+}
+
+// arrive opens the job's page, if it has one. It tells a wall without a model, which might answer from it.
+func (r Runner) arrive(ctx context.Context, a *agent.Agent) (at arrival, err error) {
+	session, before := a.Session(), r.Job.Memory
+	if r.Job.URL == "" {
+		return at, nil
+	}
+	if err := session.Open(ctx, r.Job.URL); err != nil {
+		return at, err
+	}
+	page, err := session.Page(ctx)
+	if err != nil {
+		return at, err
+	}
+	a.Gate().Begin(page.URL, r.Job.URL)
+	at.walled = page.Wall != ""
+	if at.status, err = session.HTTPStatus(ctx); err != nil {
+		return at, err
+	}
+	// A sign-in box that was at this very address from the start is part of the page.
+	belongs := before.Walled || before.At.IsZero()
+	redirected := !strings.HasSuffix(withoutQuery(page.URL), withoutQuery(r.Job.URL))
+	if at.walled && (redirected || !belongs) || at.status == http.StatusUnauthorized || at.status == http.StatusForbidden {
+		return at, wallError{gate.Site(page.URL)}
+	}
+	return at, nil
+}
+
+// withoutQuery also drops what a site commonly adds by itself.
+func withoutQuery(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	address, _, _ = strings.Cut(address, "#")
+	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(address, "http://"), "https://"), "/")
+}
+
+type wallError struct{ site string }
+
+func (e wallError) Error() string {
+	return e.site + " asks for a sign-in or a challenge, which only you can pass"
+}
+
+// Unwrap makes the run end as needing a person.
+func (wallError) Unwrap() error { return &gate.Refusal{HandOver: true} }
 
 // withAgent lends work an agent, closes its tabs afterwards, and reports on its run.
 func (r Runner) withAgent(ctx context.Context, aside string, work func(context.Context, *agent.Agent) event.Ended) (report Report) {
