@@ -54,7 +54,7 @@ func (t HTTPTool) usage(skill string) string {
 	if len(t.Parameters) == 0 {
 		args = []byte("{}")
 	}
-	return fmt.Sprintf(`%s: call skill {"name":%q,"tool":%q,"args":%s}`, strings.TrimSuffix(t.Description, "."), skill, t.Name, args)
+	return fmt.Sprintf(`%s: call skill {"name":%q,"tool":%q,"input":%s}`, strings.TrimSuffix(t.Description, "."), skill, t.Name, args)
 }
 
 func encode(values map[string]string) []byte {
@@ -80,7 +80,7 @@ func (t HTTPTool) Request(ctx context.Context, args map[string]string) (request 
 	for _, name := range slices.Sorted(maps.Keys(t.Parameters)) {
 		value, given := args[name]
 		if !given {
-			return nil, "", fmt.Errorf("args lacks %s (%s)", name, t.Parameters[name])
+			return nil, "", fmt.Errorf("input lacks %s (%s)", name, t.Parameters[name])
 		}
 		if !strings.Contains(t.URL, "{"+name+"}") {
 			rest[name] = value

@@ -31,11 +31,11 @@ func skillTools() []*Tool {
 }
 
 type skillArgs struct {
-	Name string          `json:"name"`
-	File string          `json:"file,omitempty"`
-	Tool string          `json:"tool,omitempty"`
-	Args map[string]Text `json:"args,omitempty"`
-	Page int             `json:"page,omitempty"`
+	Name  string          `json:"name"`
+	File  string          `json:"file,omitempty"`
+	Tool  string          `json:"tool,omitempty"`
+	Input map[string]Text `json:"input,omitempty"`
+	Page  int             `json:"page,omitempty"`
 }
 
 func useSkill(s *Session, args skillArgs) (step, error) {
@@ -72,7 +72,7 @@ func (c *call) callHTTPTool(ctx context.Context, skill *skills.Skill, args skill
 		return "", usagef("%v", err)
 	}
 	values := map[string]string{}
-	for name, value := range args.Args {
+	for name, value := range args.Input {
 		values[name] = string(value)
 	}
 	request, body, err := tool.Request(ctx, values)

@@ -168,7 +168,7 @@ func TestBadSchedulesAreRefusedBeforeAnythingIsKept(t *testing.T) {
 		"--at|2001-01-01 10:00|--task|x": "has passed", "--at|soonish|--task|x": `"soonish" is not understood`,
 		"--every|day|--zone|Mars/Base|--task|x": "no time zone", "--every|day|--workflow|nothing": "nothing",
 		"--every|day|--task|x|--trust|a b": "not a site", "--every|day|--task|x|--notify|ftp://a": "--notify takes",
-		"--every|day|--task|x|--url|javascript:1": "not the address", "--watch|x": "needs the address", "--watch|x|--url|a.example|--secs|0": "--secs takes",
+		"--every|day|--task|x|--url|javascript:alert(1)": "not the address", "--watch|x": "needs the address", "--watch|x|--url|a.example|--secs|0": "--secs takes",
 	} {
 		if out := addJob(home, model, append(strings.Split(args, "|"), "a")...); out.Code == 0 || !strings.Contains(out.Stderr, want) {
 			t.Errorf("%s: %+v", args, out)

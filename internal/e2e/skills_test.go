@@ -69,7 +69,7 @@ http-tools:
 ---
 `))
 	call := func(tool string) testkit.Reply {
-		return testkit.Call("skill", testkit.Args{"name": "depot", "tool": tool, "args": testkit.Args{"part": "a b"}})
+		return testkit.Call("skill", testkit.Args{"name": "depot", "tool": tool, "input": testkit.Args{"part": "a b"}})
 	}
 	then := func(want string, reply testkit.Reply) testkit.Step {
 		return func(r *testkit.Request) testkit.Reply {
