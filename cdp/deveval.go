@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 
 	"yoke/internal/port"
@@ -46,12 +48,28 @@ func (a *Action) holdEverything(ctx context.Context) error {
 			}
 		}
 	})
+	if len(held) > 0 {
+		if err := t.blockSockets(ctx); err != nil {
+			return err
+		}
+	}
 	for _, reply := range held {
 		if _, err := reply.Wait(ctx); err != nil && !errors.Is(err, port.ErrDetached) {
 			return fmt.Errorf("holding the page's requests: %w", err)
 		}
 	}
 	return nil
+}
+
+// blockSockets keeps WebSockets, which cannot be held, to the page's own host until the action ends.
+func (t *Tab) blockSockets(ctx context.Context) error {
+	var rules []*network.Conditions
+	if page, err := url.Parse(t.Page().URL); err == nil && page.Host != "" {
+		rules = append(rules, &network.Conditions{URLPattern: "ws{s}?://" + page.Host + "/*", DownloadThroughput: -1, UploadThroughput: -1})
+	}
+	rules = append(rules, &network.Conditions{URLPattern: "ws{s}?://*:*/*", Offline: true, DownloadThroughput: -1, UploadThroughput: -1})
+	_, err := port.Call(ctx, t.session, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: rules})
+	return err
 }
 
 // begin readies the top document for the caller's own code.
@@ -79,10 +97,7 @@ func (a *Action) Eval(ctx context.Context, code string, limit time.Duration) (Ev
 	result, err := evaluate(limited, top.session, code)
 	answered := err == nil
 	if answered {
-		// The script's timers may loop too, and its styles load nothing until they are drawn.
-		if _, err = call[any](limited, top, "nextFrame"); err == nil {
-			err = a.settleTouched(limited, timerPatience)
-		}
+		err = a.settleDrawn(limited, top) // The script's timers may loop too.
 	}
 	_, blocked := errors.AsType[*DialogError](err)
 	_, replaced := errors.AsType[*cdproto.Error](err)
@@ -99,6 +114,14 @@ func (a *Action) Eval(ctx context.Context, code string, limit time.Duration) (Ev
 		return result, refusef("the script was still waiting after %s; it may yet finish", limit)
 	}
 	return result, err
+}
+
+// settleDrawn waits for a frame first, since new styles load nothing until they are drawn.
+func (a *Action) settleDrawn(ctx context.Context, d *document) error {
+	if err := run(ctx, d, "nextFrame"); err != nil {
+		return err
+	}
+	return a.settleTouched(ctx, timerPatience)
 }
 
 func evaluate(ctx context.Context, session port.Session, code string) (Evaluation, error) {
@@ -123,10 +146,14 @@ func evaluate(ctx context.Context, session port.Session, code string) (Evaluatio
 		value, thrown = shown.Result, shown.ExceptionDetails
 	}
 	if thrown != nil {
-		message, _, _ := strings.Cut(exceptionText(thrown), "\n    at ")
-		return Evaluation{Text: message, Threw: true}, nil
+		return threw(exceptionText(thrown)), nil
 	}
 	return Evaluation{Text: primitiveText(value)}, nil
+}
+
+func threw(description string) Evaluation {
+	message, _, _ := strings.Cut(description, "\n    at ")
+	return Evaluation{Text: "Uncaught " + strings.TrimPrefix(message, "Uncaught "), Threw: true}
 }
 
 func primitiveText(value *runtime.RemoteObject) string {

@@ -30,11 +30,17 @@ const largestSource = 32 << 20
 // Sources reads a tab's documents, scripts and style sheets, and the files that
 // their source maps hold. It lasts for one call, and must be closed.
 type Sources struct {
-	tab      *Tab
-	sessions []port.Session
-	scripts  map[string]script // by address
-	maps     map[string]*sourceMap
-	texts    map[string]string
+	tab       *Tab
+	sessions  []port.Session
+	scripts   map[string]script // by address
+	addresses map[scriptKey]string
+	maps      map[string]*sourceMap
+	texts     map[string]string
+}
+
+type scriptKey struct {
+	session target.SessionID
+	id      cdp.ScriptID
 }
 
 type script struct {
@@ -49,29 +55,27 @@ type sourceMap struct {
 
 // Sources lists the scripts that the tab has run.
 func (t *Tab) Sources(ctx context.Context) *Sources {
-	s := &Sources{tab: t, maps: map[string]*sourceMap{}, texts: map[string]string{}}
+	s := &Sources{tab: t, sessions: t.frameSessions(), maps: map[string]*sourceMap{}, texts: map[string]string{}}
 	var mu sync.Mutex
-	scripts := map[string]script{}
+	scripts, addresses := map[string]script{}, map[scriptKey]string{}
 	defer listen(t, debugger.ScriptParsed, func(session target.SessionID, parsed debugger.EventScriptParsed) {
 		mu.Lock()
 		defer mu.Unlock()
 		if parsed.URL != "" {
 			scripts[parsed.URL] = script{t.browser.conn.Session(session), parsed}
+			addresses[scriptKey{session, parsed.ScriptID}] = parsed.URL
 		}
 	})()
 	ctx, done := t.watch(ctx, lookTimeout, false)
 	defer done()
-	for _, d := range t.allDocuments() {
-		if !slices.Contains(s.sessions, d.session) {
-			s.sessions = append(s.sessions, d.session)
-			port.Send(d.session, debugger.Enable, debugger.EnableParams{})
-			// A frame that does not answer only leaves its scripts unmapped.
-			_, _ = port.Call(ctx, d.session, debugger.SetSkipAllPauses, debugger.SetSkipAllPausesParams{Skip: true})
-		}
+	for _, session := range s.sessions {
+		port.Send(session, debugger.Enable, debugger.EnableParams{})
+		// A frame that does not answer only leaves its scripts unmapped.
+		_, _ = port.Call(ctx, session, debugger.SetSkipAllPauses, debugger.SetSkipAllPausesParams{Skip: true})
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	s.scripts = maps.Clone(scripts)
+	s.scripts, s.addresses = maps.Clone(scripts), maps.Clone(addresses)
 	return s
 }
 
@@ -97,13 +101,10 @@ func (s *Sources) Resolve(ctx context.Context, frame devlog.Frame, words devlog.
 	return frame
 }
 
-// Addresses lists the files that Text can read. With originals, it loads every source map.
-func (s *Sources) Addresses(ctx context.Context, originals bool) []string {
+// Addresses lists the files that Text can read, and loads every source map to do so.
+func (s *Sources) Addresses(ctx context.Context) []string {
 	all := slices.Sorted(maps.Keys(s.scripts))
 	for _, address := range slices.Clone(all) {
-		if !originals {
-			break
-		}
 		if m := s.mapOf(ctx, address); m != nil {
 			all = append(all, slices.Collect(maps.Keys(m.files))...)
 		}

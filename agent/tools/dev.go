@@ -16,6 +16,14 @@ func devTools() []*Tool {
 		define(Tool{Name: "console", Effect: gate.Inspect, Core: true, Description: "Console messages and exceptions."}, console),
 		define(Tool{Name: "network", Effect: gate.Inspect, Core: true, Description: "Requests, failures first. id: one in detail."}, network),
 		define(Tool{Name: "eval", Effect: gate.Script, Core: true, Description: "Run JavaScript in the page."}, eval),
+		define(Tool{Name: "inspect", Effect: gate.Inspect, Core: true, Description: "An element's HTML, box, CSS and listeners. pick: the person points."}, inspect),
+		define(Tool{Name: "edit", Effect: gate.Script, Core: true, Description: "Try a fix: add css, or change an element."}, edit),
+		define(Tool{Name: "patches", Effect: gate.Inspect, changes: true, Description: "Show the edits as a diff. revert: an id, last or all."}, patches),
+		define(Tool{Name: "source", Effect: gate.Inspect, Description: "List, search or read the page's HTML, scripts and CSS."}, source),
+		define(Tool{Name: "storage", Effect: gate.Inspect, Description: "List storage keys and cookie names."}, storage),
+		define(Tool{Name: "perf", Effect: gate.Inspect, Description: "Report on the load: LCP, CLS, long tasks, heavy requests."}, perf),
+		define(Tool{Name: "emulate", Effect: gate.Inspect, changes: true, Description: "Emulate a device or slowness. What is left out is reset."}, emulate),
+		define(Tool{Name: "page_tools", Effect: gate.Read, changes: true, Description: "List the page's own WebMCP tools, or call one."}, pageTools),
 	}
 }
 

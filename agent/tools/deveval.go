@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -43,7 +42,9 @@ func runsCode(intent gate.Intent, run func(context.Context, *cdp.Action) (cdp.Ev
 			if before, err = c.on.Diary(ctx); err != nil {
 				return &cdp.PageError{Reason: "nothing was run: " + err.Error()}
 			}
-			result, err = run(ctx, a)
+			if result, err = run(ctx, a); err == nil && result.Threw {
+				return &cdp.PageError{Reason: before.Text(result.Text, c.characters())}
+			}
 			return err
 		},
 		look: func(ctx context.Context, c *call) (cdp.Sight, error) {
@@ -51,10 +52,7 @@ func runsCode(intent gate.Intent, run func(context.Context, *cdp.Action) (cdp.Ev
 				diary.Learn(before.Words)
 				return diary.Text(result.Text, c.characters()), nil
 			})(ctx, c)
-			if err == nil && result.Threw {
-				return cdp.Sight{Frames: sight.Frames}, errors.New(sight.Text)
-			}
-			if err != nil || !c.result.Departed {
+			if err != nil || !c.result.Departed && intent.Effect != gate.PageTool {
 				return sight, err
 			}
 			view, err := c.on.Changes(ctx, c.budget())

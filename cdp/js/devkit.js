@@ -1,5 +1,5 @@
 // Lends this world's helpers to the scripts in dev/, which are loaded on demand.
 
 Object.assign(globalThis, {
-  yokeDevKit: () => ({ Refusal, concealOverlay, elementAt, holds, nameOf, nearest, nextFrame, overlayHost, parentOf, queryDeep, resolve, secretKind, shorten, tidy }),
+  yokeDevKit: () => ({ Refusal, hitAt, holds, listenersOn, nameOf, nearest, nextFrame, parentOf, queryDeep, resolve, secretKind }),
 });

@@ -62,7 +62,7 @@ func (d developer) try(tool string, with args) tools.Result {
 		d.t.Fatal(err)
 	}
 	result := d.Call(testkit.Context(d.t), tool, raw)
-	d.t.Logf("%s %.200s\n%.1500s", tool, raw, result)
+	d.t.Logf("%s %.200s\n%.900s", tool, raw, result)
 	return result
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -34,36 +33,57 @@ const replayLimit = 2 * time.Second
 type tabLog struct {
 	console, errors, network ring
 	requests                 int // numbered so far
+
+	replaying int // the sessions that have yet to replay their console
+	ready     bool
+	waiting   []func(cdp.Empty, error)
 }
 
 func (k *keeper) watch(_ *client, p port.TabParams, reply func(cdp.Empty, error)) {
 	withTab(k, p.TargetID, reply, func(t *tab) {
 		k.observe(t, func(s *session, err error) {
-			if err != nil || t.log != nil {
+			if err != nil {
 				reply(cdp.Empty{}, err)
 				return
 			}
-			t.log = &tabLog{
-				console: ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
-				errors:  ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
-				network: ring{maxEvents: networkEvents, maxBytes: networkBytes},
+			if t.log == nil {
+				t.log = &tabLog{
+					console: ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
+					errors:  ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
+					network: ring{maxEvents: networkEvents, maxBytes: networkBytes},
+				}
+				k.record(s, nil)
+				k.after(replayLimit, t.log.replayed)
 			}
-			done := sync.OnceFunc(func() { reply(cdp.Empty{}, nil) })
-			k.record(s, func(gjson.Result, error) { done() })
-			k.after(replayLimit, done)
-			if t.dialog != nil {
-				done()
+			if t.log.ready || t.dialog != nil {
+				reply(cdp.Empty{}, nil)
+				return
 			}
+			t.log.waiting = append(t.log.waiting, reply)
 		})
 	})
 }
 
+// replayed answers those who wait for what the page logged before it was watched.
+func (l *tabLog) replayed() {
+	for _, reply := range l.waiting {
+		reply(cdp.Empty{}, nil)
+	}
+	l.ready, l.waiting = true, nil
+}
+
 // record turns on the events of a tab, frame or worker, and of those it starts.
-func (k *keeper) record(s *session, replayed func(gjson.Result, error)) {
+func (k *keeper) record(s *session, _ any) {
+	l := cmp.Or(s.observes.log, new(tabLog))
+	l.replaying++
 	k.call(s, "Network.enable", args{"maxTotalBufferSize": allBodiesBytes, "maxResourceBufferSize": oneBodyBytes, "maxPostDataSize": 64 << 10}, nil)
 	k.call(s, "Target.setAutoAttach", args{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}, nil)
 	k.call(s, "Log.enable", nil, nil)
-	k.call(s, "Runtime.enable", nil, replayed)
+	k.call(s, "Runtime.enable", nil, func(gjson.Result, error) {
+		if l.replaying--; l.replaying == 0 {
+			l.replayed()
+		}
+	})
 	if s != s.observes.observer {
 		k.call(s, "Runtime.runIfWaitingForDebugger", nil, nil)
 	}

@@ -1,8 +1,9 @@
 // What the driver can call in Dev mode. Each function answers with JSON.
 
-const devApi = { pageSecrets, timedRequests };
+const devApi = { pageSecrets, storageKeys, timedRequests, loadReport, choose, chooseNode, elementFacts, highlight, addPatch, revertPatch, listPatches };
 
 Object.assign(globalThis, {
+  yokeChosen: () => chosen,
   /** @type {(name: keyof typeof devApi, ...args: any[]) => Promise<string>} */
   async yokeDev(name, ...args) {
     try {

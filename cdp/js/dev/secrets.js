@@ -29,3 +29,12 @@ function pageSecrets() {
   }
   return { fields: [...everSecret], named: named.filter(([, value]) => value.length <= LONGEST_TOKEN) };
 }
+
+/** Lists what the page has stored, by name and size alone. */
+async function storageKeys() {
+  /** @param {'localStorage' | 'sessionStorage'} area */
+  const keysOf = (area) => storedIn(area).map(([key, value]) => `${area} ${key} (${value.length} characters)`).sort();
+  const databases = await indexedDB.databases().catch(() => []);
+  const cached = (await globalThis.caches?.keys().catch(() => [])) ?? [];
+  return [...keysOf('localStorage'), ...keysOf('sessionStorage'), ...databases.map(({ name }) => `IndexedDB ${name}`), ...cached.map((name) => `cache ${name}`)];
+}

@@ -44,7 +44,7 @@ async function show(value, isThunk) {
     if (Symbol.iterator in it && (it.length ?? it.size) >= 0) return `[${list(it, it.length ?? it.size, (item) => word(item, inner))}]`;
     const keys = Object.keys(it);
     // The browser's own objects keep their members on their prototypes.
-    if (!keys.length) for (const key in it) keys.push(key);
+    if (!keys.length) for (const key in it) if (typeof Reflect.getOwnPropertyDescriptor(Object.getPrototypeOf(it), key)?.value !== 'function') keys.push(key);
     return `{${list(keys, keys.length, (key) => `${word(key, inner)}:${member(it, key, inner)}`)}}`;
   }
 
