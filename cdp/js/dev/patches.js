@@ -130,7 +130,7 @@ function revertPatch(id) {
   }
 }
 
-const listPatches = () => ({
-  last: lastPatch,
-  patches: patches.map(({ id, target, before, after }) => ({ id, target, before: before.slice(0, 100_000), after: after.slice(0, 100_000) })),
-});
+function listPatches() {
+  const LONGEST = 100_000;
+  return { last: lastPatch, patches: patches.map(({ id, target, before, after }) => ({ id, target, before: before.slice(0, LONGEST), after: after.slice(0, LONGEST) })) };
+}
