@@ -35,6 +35,9 @@ func runInHome(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, quit(launcher.Options{}), removeAll(dir)) }()
+	if err := os.Chmod(dir, 0o711); err != nil { // It is TMPDIR too, and Gitea runs as another user.
+		return err
+	}
 	for _, setting := range append(browserEnv(dir), mainHome+"="+dir) {
 		name, value, _ := strings.Cut(setting, "=")
 		if err := os.Setenv(name, value); err != nil {
