@@ -25,7 +25,7 @@ var (
 type DialogError struct{ Dialog port.Dialog }
 
 func (e *DialogError) Error() string {
-	return fmt.Sprintf("A %s dialog is open: %q. Answer it with the dialog tool.", e.Dialog.Type, e.Dialog.Message)
+	return fmt.Sprintf("A dialog (%s) is open: %q. Answer it with the dialog tool.", e.Dialog.Type, e.Dialog.Message)
 }
 
 // PageError says why the page could not be acted on as asked.

@@ -109,6 +109,7 @@ function valueOf(el, name) {
 const quote = (text) => `"${/["\\]/.test(text) ? text.replace(/["\\]/g, '\\$&') : text}"`;
 
 const OPTIONS_SHOWN = 12;
+const CHOSEN_CLASS = /(^|\s)((\S*--|is-|\w+-item-)?(active|selected|checked)|current|chosen|on)(\s|$)/;
 
 /**
  * Returns what is written after a control's name.
@@ -139,7 +140,8 @@ function stateOf(el, role, name, longestValue) {
   if (role === 'link' && el.attributes.length === 1) return state;
   const expanded = el.localName === 'summary' ? String(el.parentElement?.hasAttribute('open')) : el.getAttribute('aria-expanded');
   if (expanded) state += expanded === 'true' ? ' open' : ' closed';
-  if (el.matches('[aria-selected=true],[aria-pressed=true],[aria-current]:not([aria-current=false])')) state += ' selected';
+  const styledAsChosen = !expanded && !FIELD_ROLES.has(role) && !TOGGLE_ROLES.has(role) && role !== 'option' && CHOSEN_CLASS.test(el.getAttribute('class') ?? '');
+  if (styledAsChosen || el.matches('[aria-selected=true],[aria-pressed=true],[aria-current]:not([aria-current=false])')) state += ' selected';
   if (isDisabled(el)) state += ' disabled';
   return state;
 }
@@ -153,7 +155,9 @@ function stateOf(el, role, name, longestValue) {
 function actingRole(el, cursor, listeners) {
   if (cursor === 'grab' || cursor === 'move' || el.getAttribute('draggable') === 'true') return 'draggable';
   if (cursor === 'pointer') return 'clickable';
-  if (listeners) {
+  if (cursor.endsWith('-resize')) return '';
+  // A framework's root listens for everything, on behalf of what it holds.
+  if (listeners && listeners.length < 300) {
     if (/ (drop|dragover) /.test(listeners)) return 'dropzone';
     if (/ (click|dblclick|contextmenu|mousedown|mouseup|pointerdown|pointerup) /.test(listeners)) return 'clickable';
     if (/ (mouseenter|mouseover|pointerenter) /.test(listeners)) return 'hoverable';
@@ -182,4 +186,16 @@ function faceOf(el) {
   const box = nearest(wrapper, (outer) => outer.clientWidth > 40 && outer.clientHeight > 12);
   const widget = box && !box.matches('body,form,main') && isDrawn(box) && overlaps(box.getBoundingClientRect(), el.getBoundingClientRect());
   return widget ? box : null;
+}
+
+/**
+ * Returns el, or what it only wraps, if that holds a run of like items.
+ * @param {Element} el
+ * @param {boolean} pointed It has a pointer's cursor, so what it wraps is its own face.
+ */
+function listWithin(el, pointed) {
+  let list = el instanceof HTMLTableElement ? (el.tBodies[0] ?? el) : el;
+  while (!pointed && list.childElementCount === 1 && list.firstElementChild) list = list.firstElementChild;
+  const first = list.firstElementChild;
+  return first && isRepeated(first) && !first.matches('span,b,i,br,td,svg,path,rect,circle,line,g') ? list : null;
 }

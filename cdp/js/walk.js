@@ -21,12 +21,14 @@
  * @property {boolean} muted Text here is already some control's name.
  * @property {boolean} oneLine
  * @property {boolean} veiled A veil may lie over this.
- * @property {string} itemRole The role of children that this element listens for.
+ * @property {{list: Element, role: string} | null} items A list whose items are listened for from around it.
  */
 
 const UNDRAWN_TAGS = setOf('script style noscript template head meta link title option optgroup datalist defs symbol desc');
 const SHADOW_HOSTS = setOf('div span section article aside header footer main nav p');
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
+/** @type {Map<string | null, string>} */
+const GRID_PARTS = new Map([['row', 'table-row'], ['cell', 'table-cell'], ['gridcell', 'table-cell'], ['columnheader', 'table-cell'], ['rowheader', 'table-cell']]);
 const LONGEST_ITEM = 240;
 const DEEPEST = 600;
 
@@ -57,6 +59,8 @@ class Walk {
     /** Counts hidden controls, which hovering over what holds them may reveal. */
     this.hiddenControls = 0;
     this.depth = 0;
+    /** The box of the last code editor, whose lines are text however they listen. @type {Element | null} */
+    this.editor = null;
     this.behindVeil = false;
     const { onScreen, veil } = options.full ? { onScreen: new Set(), veil: null } : sampleScreen();
     /** Elements to enter wherever their own box lies. @type {Set<Element>} */
@@ -72,7 +76,7 @@ class Walk {
   run() {
     const height = innerHeight;
     const band = this.options.full ? EVERYWHERE : { ...EVERYWHERE, top: this.screen.top - height / 10, bottom: this.screen.bottom + height / 3 };
-    const scope = { reach: pageReach(), band, anchor: null, behind: canvasColour(), opacity: 1, cursor: 'auto', muted: false, oneLine: false, veiled: this.veil !== null, itemRole: '' };
+    const scope = { reach: pageReach(), band, anchor: null, behind: canvasColour(), opacity: 1, cursor: 'auto', muted: false, oneLine: false, veiled: this.veil !== null, items: null };
     if (document.documentElement) this.element(document.documentElement, scope);
     return splitLines(this.covers.length ? this.parts.filter((part, i) => !this.dropIfCovered(part, i)) : this.parts);
   }
@@ -137,7 +141,7 @@ class Walk {
       }
     }
     const style = getComputedStyle(el);
-    const { display } = style;
+    let { display } = style;
     const role = roleOf(el);
     const scope = display === 'none' ? null : this.enter(el, style, display, box, outer);
     if (!scope) {
@@ -146,6 +150,7 @@ class Walk {
       return false;
     }
     if (++this.depth > DEEPEST) throw new Refusal(`this page nests its elements more than ${DEEPEST} deep, which is too deep to read`);
+    display = GRID_PARTS.get(el.getAttribute('role')) ?? display;
     const block = !display.startsWith('inline') && display !== 'contents';
     if (block) this.startBlock(el, display, box, scope, outer);
     else if (display !== 'inline' && display !== 'contents') this.gap ||= ' ';
@@ -167,7 +172,7 @@ class Walk {
    * @returns {Scope | null}
    */
   enter(el, style, display, box, outer) {
-    const scope = { ...outer, itemRole: '' };
+    const scope = { ...outer };
     if (display === 'contents') return scope;
     scope.opacity *= Number(style.opacity);
     if (scope.opacity < 0.05 && !el.getAnimations().length) return null;
@@ -266,7 +271,8 @@ class Walk {
     const face = faceOf(el);
     if (!face || face instanceof HTMLLabelElement) return;
     if (face !== el) box = face.getBoundingClientRect();
-    else if (!overlaps(box, scope.reach)) return;
+    else if (!overlaps(box, scope.reach) || (scope.muted && role === 'textbox' && !takesText(el))) return;
+    if (face !== el && !(el instanceof HTMLInputElement)) this.editor = face;
     const name = nameOf(el, role);
     this.dropCaption(name);
     this.add(el, box, name, role, stateOf(el, role, name, this.options.full ? 20000 : 500));
@@ -278,7 +284,7 @@ class Walk {
    */
   dropCaption(name) {
     const last = this.parts[this.parts.length - 1];
-    if (!name || !last || last.role || last.lead || last.gap !== '\n' || this.gap.includes('|') || tidy(last.text).replace(/\s*[:*]+$/, '') !== name) return;
+    if (!name || !last || (last.role && last.role !== 'clickable') || last.lead || last.gap !== '\n' || this.gap.includes('|') || tidy(last.text).replace(/\s*[:*]+$/, '') !== name) return;
     this.parts.pop();
     this.gap = '\n';
   }
@@ -343,10 +349,10 @@ class Walk {
 
     scope.cursor = style.cursor;
     const operable = inSight && !scope.muted && !this.options.prose && el !== document.body && el !== document.documentElement;
-    const role = operable ? actingRole(el, scope.cursor === outer.cursor ? '' : scope.cursor, listeners) || outer.itemRole : '';
-    const first = el.firstElementChild;
-    const delegates = role && role !== 'draggable' && first && el.childElementCount > 1 && isRepeated(first) && !first.matches('span,b,i,br,td,svg,path');
-    if (delegates) scope.itemRole = role === 'dropzone' ? 'item' : role;
+    const ownRole = operable ? actingRole(el, scope.cursor === outer.cursor ? '' : scope.cursor, listeners) : '';
+    const role = ownRole || (operable && outer.items?.list === el.parentElement ? outer.items.role : '');
+    const list = ownRole && ownRole !== 'draggable' ? listWithin(el, scope.cursor === 'pointer') : null;
+    if (list) scope.items = { list, role: role === 'dropzone' ? 'item' : role };
 
     const start = { parts: this.parts.length, controls: this.controls, hidden: this.hiddenControls };
     if (inSight && (tag === 'img' || tag === 'svg') && !scope.muted && !role && box.width > 15 && style.visibility === 'visible') {
@@ -354,9 +360,12 @@ class Walk {
       if (name) this.add(el, box, ` (image: ${name}) `);
     }
     this.children(el, style, box, scope);
-    if (operable && style.visibility === 'visible') {
-      const reveals = this.hiddenControls > start.hidden && this.controls === start.controls && this.parts.length > start.parts && box.height < 120;
-      if ((role && (!delegates || role === 'dropzone')) || reveals) this.actingControl(el, role || 'hoverable', box, start.parts, this.controls > start.controls);
+    if (operable && style.visibility === 'visible' && !this.editor?.contains(el)) {
+      const holdsControls = this.controls > start.controls;
+      const reveals = this.hiddenControls > start.hidden && !holdsControls && this.parts.length > start.parts && box.height < 120;
+      // A listener around a list is for its items, or for the controls in them.
+      const acts = role && (!list || role === 'dropzone') && (ownRole || role === 'item' || !holdsControls || scope.cursor === 'pointer');
+      if (acts || reveals) this.actingControl(el, role || 'hoverable', box, start.parts, holdsControls);
       if (reveals) this.hiddenControls = start.hidden;
     }
     if (scope.band !== outer.band && scope.band.bottom < outer.band.bottom && inSight) this.scrollNote(el, box);
@@ -403,8 +412,8 @@ class Walk {
     const text = plainText(words);
     if (!holdsControls && text.length <= LONGEST_ITEM && !inside.some((part) => part.gap.includes('|') && part !== inside[0])) {
       this.parts.length = start;
-      const name = text || nameOf(el, role);
-      this.parts.push({ ...inside[0], el, role, text: name, state: stateOf(el, role, name, 0) });
+      const name = statedName(el) || text || nameOf(el, role);
+      this.parts.push({ ...inside[0], el, role, text: name, state: stateOf(el, role, name, 0) + (name.includes(text) ? '' : ` shows ${quote(text)}`) });
     } else {
       const title = words.find((part) => /[\p{L}\p{N}]/u.test(part.text));
       if (role === 'hoverable' || (title && title.text.length > LONGEST_ITEM) || (!title && role !== 'dropzone') || (inside.length > 30 && role !== 'dropzone')) return;
