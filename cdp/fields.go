@@ -192,6 +192,13 @@ func (a *Action) choose(ctx context.Context, d *document, ref int, field fieldKi
 			return err
 		}
 	}
+	// A list that takes several values stays open, over whatever comes next.
+	if err := a.settleTouched(ctx, timerPatience); err != nil {
+		return err
+	}
+	if open, _ := call[bool](ctx, d, "isExpanded", ref); open { // A control that has gone is not open.
+		return a.dispatch(ctx, namedChord("Escape").events()...)
+	}
 	return nil
 }
 

@@ -19,6 +19,7 @@ const longestKeyed = 300
 // focusedField is what js/fields.js knows about the field that is being typed in.
 type focusedField struct {
 	Plain        bool `json:"plain"` // an ordinary input or textarea, whose text is now selected
+	Code         bool `json:"code"`  // a code editor, which indents and closes what is typed, but not what is pasted
 	Empty        bool `json:"empty"`
 	Multiline    bool `json:"multiline"`
 	OneCharacter bool `json:"oneCharacter"` // the first of a code's boxes
@@ -111,6 +112,11 @@ func (a *Action) enter(ctx context.Context, d *document, field focusedField, tex
 			return err
 		}
 	}
+	if field.Code && text != "" {
+		if offer, err := call[pasteOffer](ctx, d, "offerPaste", text, ""); err != nil || offer.Taken {
+			return err
+		}
+	}
 	keyed := field.Plain && (careful || field.OwnKeys && !field.Multiline) && len(text) <= longestKeyed
 	var events []inputEvent
 	if !field.Empty && (keyed || text == "") {
@@ -188,13 +194,15 @@ func (a *Action) PasteRows(ctx context.Context, rows [][]string) error {
 	return a.paste(ctx, plain.String(), table.String()+"</table>")
 }
 
+type pasteOffer struct {
+	Taken    bool `json:"taken"`
+	Heard    bool `json:"heard"`
+	Editable bool `json:"editable"`
+}
+
 func (a *Action) paste(ctx context.Context, text, markup string) error {
 	return a.onFocus(ctx, func(ctx context.Context, d *document) error {
-		offer, err := call[struct {
-			Taken    bool `json:"taken"`
-			Heard    bool `json:"heard"`
-			Editable bool `json:"editable"`
-		}](ctx, d, "offerPaste", text, markup)
+		offer, err := call[pasteOffer](ctx, d, "offerPaste", text, markup)
 		switch {
 		case err != nil || offer.Taken:
 			return err

@@ -64,6 +64,7 @@ async function focusField(ref, pressed) {
   const keyed = /\b(keydown|keypress|keyup) /;
   return {
     plain,
+    code: faceOf(el) !== el && !(el instanceof HTMLInputElement),
     empty: plain && /** @type {HTMLInputElement} */ (el).value === '',
     multiline: !(el instanceof HTMLInputElement),
     oneCharacter: el instanceof HTMLInputElement && (el.maxLength === 1 || codeBoxes(el).length > 1),

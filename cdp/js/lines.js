@@ -37,7 +37,7 @@ function splitLines(parts) {
 }
 
 /** @param {Part[]} parts */
-const plainText = (parts) => tidy(parts.map((part) => part.gap + part.text).join(''));
+const plainText = (parts) => tidy(parts.map((part, i) => (i ? part.gap : '') + part.text).join(''));
 
 /**
  * @param {Part[]} line

@@ -4,6 +4,7 @@ const UNSPOKEN = setOf('script style noscript template select textarea');
 const SUBLISTS = '[role=group],[role=menu],[role=listbox],[role=treeitem] ul,[role=menuitem] ul';
 /** Names that nobody sees are kept too short to carry instructions. */
 const LONGEST_UNSEEN_NAME = 120;
+const LONGEST_UNSEEN_ADDITION = 32;
 
 /**
  * Returns the text inside an element as assistive technology reads it.
@@ -15,7 +16,7 @@ const LONGEST_UNSEEN_NAME = 120;
 function contentOf(el, drawnOnly, skip) {
   let text = '';
   for (const child of childrenOf(el)) {
-    if (child instanceof Text) text += child.data;
+    if (child instanceof Text && (!drawnOnly || !child.data.trim() || isLegible(el, getComputedStyle(el), colourBehind(el), 1))) text += child.data;
     if (!(child instanceof Element) || child === skip || UNSPOKEN.has(child.localName)) continue;
     const style = getComputedStyle(child);
     const { display } = style;
@@ -46,7 +47,8 @@ function labelledBy(el) {
 
 /** @param {Element} el */
 function labelText(el) {
-  const labels = /** @type {HTMLInputElement} */ (el).labels;
+  const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
+  const labels = /** @type {HTMLInputElement} */ (el).labels ?? (el.id && el.localName !== 'a' ? root.querySelectorAll(`label[for="${CSS.escape(el.id)}"]`) : null);
   return labels?.length ? tidy([...labels].map((label) => contentOf(label, false, el)).join(' ')) : '';
 }
 
@@ -57,7 +59,7 @@ function labelText(el) {
  */
 function nameOf(el, role) {
   const marked = labelledBy(el) || statedName(el) || labelText(el);
-  if (marked) return marked;
+  if (marked) return role === 'combobox' || el instanceof HTMLTextAreaElement ? withCaption(el, marked) : marked;
   /** @param {string} name */
   const attribute = (name) => shorten(tidy(el.getAttribute(name)), LONGEST_UNSEEN_NAME);
   if (FIELD_ROLES.has(role)) {
@@ -67,9 +69,34 @@ function nameOf(el, role) {
   if (el instanceof HTMLInputElement && role === 'button') {
     return attribute('value') || attribute('title') || (el.type === 'reset' ? 'Reset' : 'Submit');
   }
-  const own = tidy(contentOf(el, false)) || attribute('title') || hostLabel(el);
+  const own = (el.localName === 'canvas' ? '' : spokenContent(el)) || attribute('title') || hostLabel(el);
   if (own) return own;
   return TOGGLE_ROLES.has(role) ? captionOf(el, true) : tidy(contentOf(el, true)) || iconName(el);
+}
+
+/**
+ * Returns the name that an element's content gives it. Unseen words may add a little to those that are seen.
+ * @param {Element} el
+ */
+function spokenContent(el) {
+  const spoken = tidy(contentOf(el, false));
+  if (spoken.length <= LONGEST_UNSEEN_ADDITION || !el.firstElementChild) return spoken;
+  const drawn = tidy(contentOf(el, true));
+  if (!drawn) return shorten(spoken, LONGEST_UNSEEN_NAME);
+  return spoken.length - drawn.length > LONGEST_UNSEEN_ADDITION ? drawn : spoken;
+}
+
+/**
+ * Libraries that stand in for a field often give their widget a stock name, and leave the label on the original.
+ * @param {Element} el
+ * @param {string} name
+ */
+function withCaption(el, name) {
+  if (el.hasAttribute('aria-labelledby') || labelText(el)) return name;
+  const face = faceOf(el) ?? el;
+  const original = face.previousElementSibling;
+  const caption = el instanceof HTMLTextAreaElement ? face !== el && captionOf(el, false) : original?.matches('select') && !faceOf(original) && labelText(original);
+  return caption && !name.includes(caption) ? `${caption} (${name})` : name;
 }
 
 /**
@@ -94,12 +121,13 @@ function captionOf(el, follows) {
   let best = { text: '', distance: 160 };
   /** @param {Node} node */
   const consider = (node) => {
-    if (node instanceof Element && (node.matches(CONTROLS) || UNSPOKEN.has(node.localName) || /** @type {HTMLLabelElement} */ (node).control?.checkVisibility())) return;
+    const labelled = node instanceof HTMLLabelElement && node.control;
+    if (node instanceof Element && (node.matches(CONTROLS) || UNSPOKEN.has(node.localName) || (labelled && faceOf(labelled)))) return;
     if (node instanceof Element && (!isDrawn(node) || node.querySelector('input,select,textarea,button'))) return;
     const text = node instanceof Element ? tidy(contentOf(node, true)) : node instanceof Text ? tidy(node.data) : '';
     if (!/[\p{L}\p{N}]/u.test(text) || text.length > 100) return;
     range.selectNodeContents(node);
-    const distance = captionDistance(range.getBoundingClientRect(), box, follows);
+    const distance = captionDistance(range.getBoundingClientRect(), box, follows) + (node instanceof Element && node.matches('h1,h2') ? 60 : 0);
     if (distance < best.distance) best = { text, distance };
   };
   let inner = face;

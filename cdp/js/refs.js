@@ -198,5 +198,5 @@ function resolve(ref) {
  */
 function keepsName(el, { role, name }) {
   if (!roleOf(el)) return name.split(' ').every((word) => nameOf(el, role).includes(word) || contentOf(el, true).includes(word));
-  return nameOf(el, role) === name || (takesText(el) && !labelledBy(el) && !statedName(el) && !labelText(el));
+  return nameOf(el, role) === name || (takesText(el) && (faceOf(el) !== el || (!labelledBy(el) && !statedName(el) && !labelText(el))));
 }

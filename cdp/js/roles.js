@@ -10,6 +10,8 @@ const INPUT_ROLES = {
   range: 'slider', number: 'spinbutton', search: 'searchbox', file: 'file', hidden: '',
 };
 const CONTROLS = 'a[href],button,input,select,textarea,summary,[role],[contenteditable]';
+/** A framework's root listens for everything, on behalf of what it holds: its list of types is this long. */
+const ROOT_LISTENERS = 300;
 const MASK = '•••';
 
 /**
@@ -57,11 +59,11 @@ function isTextInput(el) {
 const takesText = (el) => isTextInput(el) || isRichText(el) || Boolean(/** @type {any} */ (el).editContext);
 
 /** @param {Element} el */
-const isDisabled = (el) => el.matches(':disabled') || el.closest('[aria-disabled=true]') !== null;
+const isDisabled = (el) => el.matches(':disabled') || el.closest('[aria-disabled=true],[inert]') !== null;
 
 /** @param {Element} el */
 function isChecked(el) {
-  return el instanceof HTMLInputElement && /checkbox|radio/.test(el.type) ? el.checked : el.matches('[aria-checked=true],[aria-pressed=true]');
+  return el instanceof HTMLInputElement && /checkbox|radio/.test(el.type) && !(el.role === 'switch' && el.ariaChecked) ? el.checked : el.matches('[aria-checked=true],[aria-pressed=true]');
 }
 
 /** @type {[string, RegExp][]} */
@@ -122,7 +124,7 @@ function stateOf(el, role, name, longestValue) {
   let state = '';
   if (FIELD_ROLES.has(role)) {
     const value = valueOf(el, name).split(/\n+/).map(tidy).join('\n').trim();
-    const hint = tidy(el.getAttribute('placeholder'));
+    const hint = tidy(el.getAttribute('placeholder') ?? el.getAttribute('aria-placeholder'));
     if (value && (value !== name || takesText(el))) state += ` = ${quote(shorten(value, longestValue)).replaceAll('\n', '\\n')}`;
     else if (hint && hint !== name) state += ` hint ${quote(shorten(hint, 80))}`;
     if (el instanceof HTMLSelectElement) {
@@ -156,11 +158,10 @@ function actingRole(el, cursor, listeners) {
   if (cursor === 'grab' || cursor === 'move' || el.getAttribute('draggable') === 'true') return 'draggable';
   if (cursor === 'pointer') return 'clickable';
   if (cursor.endsWith('-resize')) return '';
-  // A framework's root listens for everything, on behalf of what it holds.
-  if (listeners && listeners.length < 300) {
+  if (listeners && listeners.length < ROOT_LISTENERS) {
     if (/ (drop|dragover) /.test(listeners)) return 'dropzone';
     if (/ (click|dblclick|contextmenu|mousedown|mouseup|pointerdown|pointerup) /.test(listeners)) return 'clickable';
-    if (/ (mouseenter|mouseover|pointerenter) /.test(listeners)) return 'hoverable';
+    if (/ (mouseenter|mouseover|pointerenter) /.test(listeners) && !el.matches('tr,td,[role=row],[role=gridcell]')) return 'hoverable';
   }
   return /^\d/.test(el.getAttribute('tabindex') ?? '') || el.localName === 'canvas' ? 'clickable' : '';
 }
@@ -178,14 +179,16 @@ function faceOf(el) {
   const wrapper = parentOf(el);
   const tucked = editor && (el.clientWidth < 24 || (wrapper !== null && wrapper.clientHeight < 2 && getComputedStyle(wrapper).overflowY === 'hidden'));
   if (!tucked && isDrawn(el, seeThrough ? { visibilityProperty: true } : SHOWN)) return el;
-  if (el.matches('input:is([type=checkbox],[type=radio],[type=file])')) {
-    return [...(/** @type {HTMLInputElement} */ (el).labels ?? [])].find((label) => isDrawn(label)) ?? null;
+  if (el.matches('input:is([type=checkbox],[type=radio],[type=file],[type=range])')) {
+    const label = el.matches('[type=range]') ? null : [...(/** @type {HTMLInputElement} */ (el).labels ?? [])].find((other) => isDrawn(other));
+    const painted = wrapper && !el.matches('[type=file],[aria-hidden=true]') && el.checkVisibility({ visibilityProperty: true }) && wrapper.clientHeight < 48 && wrapper.clientWidth < 100;
+    return label ?? (painted && isDrawn(wrapper) && wrapper.querySelectorAll('input').length === 1 ? wrapper : null);
   }
   const typedInto = editor || (isTextInput(el) && el.matches('[role=combobox]'));
   if (!typedInto || !el.checkVisibility({ visibilityProperty: true }) || el.matches('[aria-hidden=true]')) return null;
-  const box = nearest(wrapper, (outer) => outer.clientWidth > 40 && outer.clientHeight > 12);
-  const widget = box && !box.matches('body,form,main') && isDrawn(box) && overlaps(box.getBoundingClientRect(), el.getBoundingClientRect());
-  return widget ? box : null;
+  const box = nearest(wrapper, (outer) => outer.clientWidth > 40 && outer.clientHeight > 12 && (editor || outer !== wrapper || isDrawn(outer)));
+  if (!box || box.matches('body,form,main') || !isDrawn(box)) return null;
+  return overlaps(box.getBoundingClientRect(), el.getBoundingClientRect()) || (!editor && box.clientHeight < 64) ? box : null;
 }
 
 /**
@@ -197,5 +200,17 @@ function listWithin(el, pointed) {
   let list = el instanceof HTMLTableElement ? (el.tBodies[0] ?? el) : el;
   while (!pointed && list.childElementCount === 1 && list.firstElementChild) list = list.firstElementChild;
   const first = list.firstElementChild;
-  return first && isRepeated(first) && !first.matches('span,b,i,br,td,svg,path,rect,circle,line,g') ? list : null;
+  const isPhrase = first?.matches(pointed ? 'span' : 'span:not([class])');
+  return first && isRepeated(first) && !isPhrase && !first.matches('b,i,br,td,svg,path,rect,circle,line,g') ? list : null;
+}
+
+/**
+ * Says whether el is painted as a small box of its own, as cards and drop targets are.
+ * @param {Element} el
+ * @param {CSSStyleDeclaration} style
+ * @param {DOMRect} box
+ */
+function isTile(el, style, box) {
+  if (box.height < 20 || box.height > 400 || !/^(div|li|span|section|ul)$/.test(el.localName) || el.textContent.length > 80 || el.hasAttribute('role')) return false;
+  return rgba(style.backgroundColor)[3] > 0 || (style.borderTopWidth !== '0px' && style.borderLeftWidth !== '0px') || style.touchAction === 'none';
 }

@@ -147,6 +147,9 @@ async function settle(requestPatience, timerPatience) {
 /** Says whether the page shows next to nothing, or only that it is loading. */
 function looksUnfinished() {
   if (!document.body || document.body.getElementsByTagName('*').length > 400) return false;
+  /** Components that load their code late keep themselves hidden until then. @param {Element} el */
+  const unhydrated = (el) => el.localName.includes('-') && el.clientHeight > 200 && !el.shadowRoot && getComputedStyle(el).visibility === 'hidden';
+  if ([...document.body.getElementsByTagName('*')].some(unhydrated)) return true;
   const text = document.body.innerText.trim();
   return (text.length < 3 && !document.body.querySelector('input,button,img,canvas,iframe,video,embed')) || /\bloading\b|please wait/i.test(text) || document.querySelector('[aria-busy=true]') !== null;
 }

@@ -25,6 +25,41 @@ function isClippedAway(style) {
   return bottom - top <= 1 || right - left <= 1;
 }
 
+/**
+ * Says whether filters, masks or the order of painting leave nothing of el to read.
+ * @param {Element} el
+ * @param {CSSStyleDeclaration} style
+ */
+function isPaintedOut(el, style) {
+  // Reading these for every element would be slow, and a bare tag rarely has them.
+  if (!el.hasAttributes()) return false;
+  if (/opacity\(0(\.0[0-4]\d*)?\)|blur\(([89]|\d\d+)[.p]/.test(style.filter)) return true;
+  if (/^linear-gradient\((rgba\([\d, ]+, 0\)[^,]*,? ?)+\)$/.test(style.maskImage)) return true;
+  if (style.backfaceVisibility === 'hidden' && style.transform !== 'none' && new DOMMatrix(style.transform).m33 < 0) {
+    return !nearest(parentOf(el), (outer) => getComputedStyle(outer).transform.startsWith('matrix3d'));
+  }
+  return style.position !== 'static' && Number(style.zIndex) < 0 && liesUnderAncestor(el);
+}
+
+/**
+ * A negative z-index sinks below every ancestor's background, down to the nearest stacking context.
+ * @param {Element} el
+ */
+function liesUnderAncestor(el) {
+  for (let outer = parentOf(el); outer && outer !== document.body; outer = parentOf(outer)) {
+    const { zIndex, position, transform, opacity, isolation, backgroundColor } = getComputedStyle(outer);
+    if (zIndex !== 'auto' || /fixed|sticky/.test(position) || transform !== 'none' || opacity !== '1' || isolation !== 'auto') return false;
+    if (rgba(backgroundColor)[3] === 1) return encloses(outer.getBoundingClientRect(), el.getBoundingClientRect());
+  }
+  return false;
+}
+
+/**
+ * @param {Element | null} el
+ * @returns {number[]}
+ */
+const colourBehind = (el) => (el ? blend(rgba(getComputedStyle(el).backgroundColor), colourBehind(parentOf(el))) : canvasColour());
+
 /** @type {Map<string, number[]>} */
 const parsedColours = new Map();
 /** @type {OffscreenCanvasRenderingContext2D | null} */

@@ -31,13 +31,13 @@ function reaches(el, hit) {
   // Text in a slot is hit as its host.
   if (shadowOf(hit) && holds(hit, el) && el.querySelector('slot')) return true;
   const face = faceOf(el);
-  if (face && face !== el) return holds(face, hit);
+  if (face && face !== el && holds(face, hit)) return true;
   if (inner && !holds(inner, el)) return false;
   // Fields are often drawn under a placeholder or a painted box of their own size.
   const wrapper = el.matches('input,select,textarea') && nearest(el, (outer) => holds(outer, hit));
   if (!wrapper || getComputedStyle(hit).position === 'fixed') return false;
-  const [outer, own] = [wrapper.getBoundingClientRect(), el.getBoundingClientRect()];
-  return outer.height < Math.max(64, own.height + 30) && wrapper.querySelectorAll('input:not([type=hidden]),select,textarea').length === 1;
+  const [outer, own] = [wrapper.getBoundingClientRect(), (face ?? el).getBoundingClientRect()];
+  return outer.height < Math.max(64, own.height + 30) && [...wrapper.querySelectorAll('input,select,textarea')].every((other) => other === el || !faceOf(other));
 }
 
 const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.15], [0.5, 0.85], [0.06, 0.5], [0.94, 0.5], [0.06, 0.1], [0.94, 0.1], [0.06, 0.9], [0.94, 0.9]];

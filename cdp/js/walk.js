@@ -59,8 +59,10 @@ class Walk {
     /** Counts hidden controls, which hovering over what holds them may reveal. */
     this.hiddenControls = 0;
     this.depth = 0;
-    /** The box of the last code editor, whose lines are text however they listen. @type {Element | null} */
-    this.editor = null;
+    /** The boxes of code editors. @type {Element[]} */
+    this.editors = [];
+    /** Scripts listen for the pointer on behalf of the whole page, so any box may answer to it. */
+    this.delegated = [window, document, document.documentElement, document.body].some((target) => target && / (click|mousedown|pointerdown|drop) /.test(listenersOn(target)));
     this.behindVeil = false;
     const { onScreen, veil } = options.full ? { onScreen: new Set(), veil: null } : sampleScreen();
     /** Elements to enter wherever their own box lies. @type {Set<Element>} */
@@ -78,7 +80,7 @@ class Walk {
     const band = this.options.full ? EVERYWHERE : { ...EVERYWHERE, top: this.screen.top - height / 10, bottom: this.screen.bottom + height / 3 };
     const scope = { reach: pageReach(), band, anchor: null, behind: canvasColour(), opacity: 1, cursor: 'auto', muted: false, oneLine: false, veiled: this.veil !== null, items: null };
     if (document.documentElement) this.element(document.documentElement, scope);
-    return splitLines(this.covers.length ? this.parts.filter((part, i) => !this.dropIfCovered(part, i)) : this.parts);
+    return splitLines(withoutEchoes(this.covers.length ? this.parts.filter((part, i) => !this.dropIfCovered(part, i)) : this.parts, this.editors));
   }
 
   /**
@@ -145,7 +147,8 @@ class Walk {
     const role = roleOf(el);
     const scope = display === 'none' ? null : this.enter(el, style, display, box, outer);
     if (!scope) {
-      if (role && display !== 'none' && el.matches('input,select,textarea')) this.control(el, role, box, outer);
+      const field = display === 'none' ? null : el.matches('input,select,textarea') ? el : el.querySelector(':scope > input[role=combobox]');
+      if (field && roleOf(field)) this.control(field, roleOf(field), box, outer);
       else if (box.height < 400 && (role || el.querySelector('a[href],button'))) this.hiddenControls++;
       return false;
     }
@@ -154,7 +157,8 @@ class Walk {
     const block = !display.startsWith('inline') && display !== 'contents';
     if (block) this.startBlock(el, display, box, scope, outer);
     else if (display !== 'inline' && display !== 'contents') this.gap ||= ' ';
-    if (role) this.widget(el, role, style, box, scope);
+    // A field inside a combobox speaks for it.
+    if (role && !(role === 'combobox' && el.querySelector('input[role=combobox]'))) this.widget(el, role, style, box, scope);
     else this.content(el, style, box, scope, outer);
     if (block) this.endBlock(el, display, box, outer);
     else if (display !== 'inline' && display !== 'contents') this.gap ||= ' ';
@@ -176,7 +180,7 @@ class Walk {
     if (display === 'contents') return scope;
     scope.opacity *= Number(style.opacity);
     if (scope.opacity < 0.05 && !el.getAnimations().length) return null;
-    if (isClippedAway(style)) return null;
+    if (isClippedAway(style) || isPaintedOut(el, style)) return null;
     if (el === this.veil) scope.veiled = false;
     const { position } = style;
     const paint = rgba(style.backgroundColor);
@@ -272,7 +276,7 @@ class Walk {
     if (!face || face instanceof HTMLLabelElement) return;
     if (face !== el) box = face.getBoundingClientRect();
     else if (!overlaps(box, scope.reach) || (scope.muted && role === 'textbox' && !takesText(el))) return;
-    if (face !== el && !(el instanceof HTMLInputElement)) this.editor = face;
+    if (face !== el && !(el instanceof HTMLInputElement)) this.editors.push(face);
     const name = nameOf(el, role);
     this.dropCaption(name);
     this.add(el, box, name, role, stateOf(el, role, name, this.options.full ? 20000 : 500));
@@ -284,7 +288,7 @@ class Walk {
    */
   dropCaption(name) {
     const last = this.parts[this.parts.length - 1];
-    if (!name || !last || (last.role && last.role !== 'clickable') || last.lead || last.gap !== '\n' || this.gap.includes('|') || tidy(last.text).replace(/\s*[:*]+$/, '') !== name) return;
+    if (!name || !last || last.role || last.lead || last.gap !== '\n' || this.gap.includes('|') || tidy(last.text).replace(/\s*[:*]+$/, '') !== name) return;
     this.parts.pop();
     this.gap = '\n';
   }
@@ -349,6 +353,7 @@ class Walk {
 
     scope.cursor = style.cursor;
     const operable = inSight && !scope.muted && !this.options.prose && el !== document.body && el !== document.documentElement;
+    this.delegated ||= listeners.length >= ROOT_LISTENERS;
     const ownRole = operable ? actingRole(el, scope.cursor === outer.cursor ? '' : scope.cursor, listeners) : '';
     const role = ownRole || (operable && outer.items?.list === el.parentElement ? outer.items.role : '');
     const list = ownRole && ownRole !== 'draggable' ? listWithin(el, scope.cursor === 'pointer') : null;
@@ -360,12 +365,13 @@ class Walk {
       if (name) this.add(el, box, ` (image: ${name}) `);
     }
     this.children(el, style, box, scope);
-    if (operable && style.visibility === 'visible' && !this.editor?.contains(el)) {
+    if (operable && style.visibility === 'visible') {
       const holdsControls = this.controls > start.controls;
       const reveals = this.hiddenControls > start.hidden && !holdsControls && this.parts.length > start.parts && box.height < 120;
       // A listener around a list is for its items, or for the controls in them.
       const acts = role && (!list || role === 'dropzone') && (ownRole || role === 'item' || !holdsControls || scope.cursor === 'pointer');
       if (acts || reveals) this.actingControl(el, role || 'hoverable', box, start.parts, holdsControls);
+      else if (this.delegated && this.controls === start.controls && this.parts.length > start.parts && isTile(el, style, box)) this.actingControl(el, 'item', box, start.parts, false);
       if (reveals) this.hiddenControls = start.hidden;
     }
     if (scope.band !== outer.band && scope.band.bottom < outer.band.bottom && inSight) this.scrollNote(el, box);
@@ -429,7 +435,7 @@ class Walk {
    */
   scrollNote(el, box) {
     const hidden = (el.scrollHeight - el.clientHeight - Math.abs(el.scrollTop)) / el.clientHeight;
-    if (hidden < 0.3) return;
+    if (hidden < 0.3 || this.parts.at(-1)?.role === 'scroller') return;
     this.gap = '\n';
     this.add(el, box, '', 'scroller', ` ${hidden.toFixed(1)} more screens below`);
     this.gap = '\n';
@@ -446,7 +452,7 @@ class Walk {
     /** @type {boolean | undefined} */
     let legible;
     let passedOver = 0;
-    if (box.height === 0 && style.contentVisibility === 'hidden') return;
+    if ((box.height === 0 && style.contentVisibility === 'hidden') || el.localName === 'canvas') return;
     for (const child of childrenOf(el)) {
       if (child instanceof Element) {
         if (shut && child.localName !== 'summary') continue;

@@ -217,9 +217,21 @@
   let listenersOf;
   on(bus, 'yoke:lend', (event) => (listenersOf = event.detail));
   const { keys } = Object;
+
+  /**
+   * Frameworks listen at the root, and keep each element's handlers on the element.
+   * @param {any} el
+   */
+  const delegatedTo = (el) => keys(el).flatMap((key) => {
+    if (!key.startsWith('__reactProps')) return /^(__|\$\$)(click|dblclick|mousedown|pointerdown)$/.test(key) ? key.slice(2) : [];
+    const handlers = keys(el[key]).filter((name) => /^on[A-Z]/.test(name) && el[key][name]);
+    return handlers.map((name) => name.slice(2).toLowerCase().replace('double', 'dbl'));
+  });
+
   on(bus, 'yoke:listeners', (event) => {
     const target = event.relatedTarget;
     const types = listenersOf ? keys(listenersOf(target)) : [];
+    if (target instanceof Element) types.push(...delegatedTo(target));
     if (closedHosts.has(target)) types.push('closed-root');
     if (types.length) tell('yoke:answer', ` ${types.join(' ')} `);
   });
