@@ -151,6 +151,10 @@ func (t *Tab) Closed() bool {
 
 // Close closes the tab.
 func (t *Tab) Close(ctx context.Context) error {
+	if t.Dialog() != nil {
+		// Closing a tab under a frame's dialog crashes the whole browser.
+		_, _ = ask(ctx, t.browser, port.AnswerDialog, port.AnswerDialogParams{TargetID: t.target}) // It may have gone already.
+	}
 	if _, err := ask(ctx, t.browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.target}); err != nil {
 		return err
 	}

@@ -124,7 +124,7 @@ func read(_ *Session, args readArgs) (step, error) {
 		st.tab = tabChoice{fresh: true, aside: true, public: args.Public}
 	}
 	st.look = func(ctx context.Context, c *call) (cdp.Sight, error) {
-		sight, err := c.on.Read(ctx, args.Links)
+		sight, err := c.readDocument(ctx, args.Links)
 		return pageOf(sight, err, args.Page, 2*c.budget())
 	}
 	return st, nil

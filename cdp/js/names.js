@@ -15,7 +15,7 @@ const LONGEST_UNSEEN_ADDITION = 32;
  */
 function contentOf(el, drawnOnly, skip) {
   let text = '';
-  for (const child of childrenOf(el)) {
+  for (const child of el.localName === 'canvas' ? [] : childrenOf(el)) {
     if (child instanceof Text && (!drawnOnly || !child.data.trim() || isLegible(el, getComputedStyle(el), colourBehind(el), 1))) text += child.data;
     if (!(child instanceof Element) || child === skip || UNSPOKEN.has(child.localName)) continue;
     const style = getComputedStyle(child);
@@ -69,7 +69,7 @@ function nameOf(el, role) {
   if (el instanceof HTMLInputElement && role === 'button') {
     return attribute('value') || attribute('title') || (el.type === 'reset' ? 'Reset' : 'Submit');
   }
-  const own = (el.localName === 'canvas' ? '' : spokenContent(el)) || attribute('title') || hostLabel(el);
+  const own = spokenContent(el) || attribute('title') || hostLabel(el);
   if (own) return own;
   return TOGGLE_ROLES.has(role) ? captionOf(el, true) : tidy(contentOf(el, true)) || iconName(el);
 }

@@ -76,6 +76,12 @@ function buildOverlay() {
   return overlayHost;
 }
 
+/**
+ * Gives a named session a colour of its own.
+ * @param {string} driver
+ */
+const tintFor = (driver) => `hsl(${[...driver].reduce((hue, letter) => (hue * 31 + letter.charCodeAt(0)) % 360, 0)} 70% 35%)`;
+
 const pageTitle = () => document.title.replace(TITLE_PREFIX, '');
 
 function markTitle() {
@@ -106,6 +112,7 @@ function showOverlay(state, driver) {
   if (!frame.matches(':popover-open')) frame.showPopover();
   if (frame.dataset.state !== state) {
     frame.dataset.state = state;
+    frame.style.setProperty('--tint', presence && state !== 'yielded' && !driver.startsWith('yoke') ? tintFor(driver) : '');
     if (presence) overlayPart('text').textContent = `${driver} · ${presence.label}`;
   }
 }

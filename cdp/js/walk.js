@@ -353,7 +353,7 @@ class Walk {
 
     scope.cursor = style.cursor;
     const operable = inSight && !scope.muted && !this.options.prose && el !== document.body && el !== document.documentElement;
-    this.delegated ||= listeners.length >= ROOT_LISTENERS;
+    this.delegated ||= listeners.length >= ROOT_LISTENERS || / (mousedown|pointerdown) /.test(listeners);
     const ownRole = operable ? actingRole(el, scope.cursor === outer.cursor ? '' : scope.cursor, listeners) : '';
     const role = ownRole || (operable && outer.items?.list === el.parentElement ? outer.items.role : '');
     const list = ownRole && ownRole !== 'draggable' ? listWithin(el, scope.cursor === 'pointer') : null;
