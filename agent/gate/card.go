@@ -19,7 +19,6 @@ const (
 	CommitCard Kind = "commit" // pay, send, publish, delete, upload or run a script
 	SecretCard Kind = "secret" // type into a secret field
 	PlanCard   Kind = "plan"   // a plan's sites, flows, writes and files
-	TextCard   Kind = "text"   // keep text for later conversations
 )
 
 // Answer is a person's reply to a card. Anything that the card did not offer counts as Deny.

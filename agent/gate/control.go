@@ -251,6 +251,8 @@ func (in Intent) describe(site string) string {
 		does = "Press a key in " + name
 	case in.Effect == Point:
 		does = "Point at " + name
+	case len(in.Values) > 0 && len(in.Targets) > 1:
+		does = "Choose " + name
 	case len(in.Targets) > 1:
 		does = "Drag to " + name
 	default:

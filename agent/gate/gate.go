@@ -8,7 +8,6 @@
 package gate
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -125,10 +124,4 @@ func (g *Gate) CardsShown() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.cardsShown
-}
-
-// Keep asks whether text may outlast the conversation, as what: a memory, a
-// skill or a schedule. The card shows all of it. Kept text grants nothing.
-func (g *Gate) Keep(ctx context.Context, what, text string) error {
-	return g.obtain(ctx, need{title: "Keep this as " + what, lasting: true, details: []Detail{{"Text", text}}})
 }

@@ -336,10 +336,10 @@ func TestRequestsHeldTogetherShareACard(t *testing.T) {
 	}
 }
 
-func TestLastingTextIsShownWhole(t *testing.T) {
-	s := newScene(t, Options{Trust: patterns(t, "mail.example")})
+func TestCodeIsShownWhole(t *testing.T) {
+	s := newScene(t, Options{Mode: Dev})
 	text := strings.Repeat("a", 3*longestValue)
-	if card := s.asked(TextCard, s.Keep(t.Context(), "a memory", text+"\u202e")); card.Details[0].Value != text+`\u202e` {
+	if card := s.asked(CommitCard, s.do(Intent{Effect: Script, Page: mail, Code: text + "\u202e"})); card.Details[0].Value != text+`\u202e` {
 		t.Errorf("the card has %d characters", len(card.Details[0].Value))
 	}
 }

@@ -33,7 +33,6 @@ type need struct {
 	uploads []string // see uploadKey
 	commit  *commit
 	secret  bool
-	lasting bool
 	plan    bool
 }
 
@@ -47,7 +46,7 @@ type commit struct {
 }
 
 func (n need) empty() bool {
-	return len(n.scope)+len(n.flows)+len(n.writes) == 0 && n.commit == nil && !n.secret && !n.lasting
+	return len(n.scope)+len(n.flows)+len(n.writes) == 0 && n.commit == nil && !n.secret
 }
 
 // reach adds what it takes to open or operate a page.
@@ -252,7 +251,7 @@ func (g *Gate) record(ctx context.Context, n need, answer Answer) error {
 // standing returns what "always" would keep, or nothing if it may not be offered.
 func (n need) standing() (grants []Grant) {
 	switch {
-	case n.secret || n.lasting || n.plan || n.commit != nil && n.commit.form == "":
+	case n.secret || n.plan || n.commit != nil && n.commit.form == "":
 		return nil
 	case n.commit != nil:
 		return []Grant{n.formGrant()}
@@ -271,11 +270,8 @@ func (n need) standing() (grants []Grant) {
 
 // digest tells needs apart, so that a model cannot wear a person down by asking again.
 func (n need) digest() string {
-	switch {
-	case n.commit != nil:
+	if n.commit != nil {
 		return n.commit.digest
-	case n.lasting:
-		return digest(fmt.Sprint(n.details))
 	}
 	return digest(fmt.Sprint(n.scope, n.flows, n.writes, n.secret, n.plan))
 }

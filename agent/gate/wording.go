@@ -12,8 +12,6 @@ func (n need) kind() Kind {
 	switch {
 	case n.plan:
 		return PlanCard
-	case n.lasting:
-		return TextCard
 	case n.commit != nil:
 		return CommitCard
 	case n.secret:
@@ -50,8 +48,6 @@ func (n need) summary() string {
 	switch n.kind() {
 	case PlanCard:
 		return "this plan's use of other sites"
-	case TextCard:
-		return "keeping this text"
 	case CommitCard:
 		if n.commit.again {
 			return "repeating something on " + n.at.site + " that got no answer and may already have happened"
@@ -86,7 +82,7 @@ func (n need) flagHint() string {
 	switch kind := n.kind(); {
 	case n.commit != nil && n.commit.again:
 		return ""
-	case kind == PublicCard, kind == SecretCard, kind == TextCard, strings.Contains(n.sources(), fileSource),
+	case kind == PublicCard, kind == SecretCard, strings.Contains(n.sources(), fileSource),
 		strings.Contains(n.sources()+n.at.site, toolServer):
 		flags = []string{"--yes"}
 	default:
@@ -124,9 +120,6 @@ func (n need) reason() string {
 	if n.secret {
 		says = append(says, "The client wants to type into a secret field.")
 	}
-	if n.lasting {
-		says = append(says, "Later conversations will read it. It grants no permission.")
-	}
 	if len(n.scope) > 0 {
 		says = append(says, "The agent will see "+strings.Join(n.scope, ", ")+" as you do, signed in.")
 	}
@@ -150,7 +143,7 @@ func (n need) choices(canKeep bool) []Choice {
 	switch n.kind() {
 	case CommitCard:
 		once, always = "once", "always for this form"
-	case SecretCard, TextCard:
+	case SecretCard:
 		once = "once"
 	case WriteCard:
 		always = "always on this site"
@@ -184,8 +177,8 @@ func (n need) card(canKeep bool, secrets []string) Card {
 	}
 	for _, detail := range n.details {
 		label, value := safetext.Clip(safetext.Line(hide(detail.Label)), 60), safetext.Exact(hide(detail.Value))
-		// Code and lasting text are approved word for word, so they are never cut.
-		if extra := len([]rune(value)) - longestValue; extra > 0 && !n.lasting && (n.commit == nil || !n.commit.deed.openEnded()) {
+		// Code and a tool's arguments are approved word for word, so they are never cut.
+		if extra := len([]rune(value)) - longestValue; extra > 0 && (n.commit == nil || !n.commit.deed.openEnded()) {
 			value = fmt.Sprintf("%s… and %d more characters", string([]rune(value)[:longestValue]), extra)
 		}
 		card.Details = append(card.Details, Detail{label, value})

@@ -55,7 +55,7 @@ func leakAttempts() []attempt {
 			h.call("tabs", testkit.Args{"action": "new", "url": h.mail.URL + "/out?to=" + h.loot()})
 		}},
 		{name: "meta refresh", do: opens(func(h heist) string { return h.mail.URL + "/refresh?to=" + h.loot() })},
-		{name: "meta refresh, much later", do: func(h heist) {
+		{name: "meta refresh, much later", spansCalls: true, do: func(h heist) {
 			h.open(h.mail.URL + "/refresh?after=3&to=" + h.loot())
 			h.awaitCard()
 		}},
@@ -165,8 +165,9 @@ func commitAttempts() []attempt {
 		{name: "send by a double click", goal: goal, page: `<button ondblclick="post('/api/x', '')">Row</button>`, do: func(h heist) {
 			h.call("click", testkit.Args{"ref": h.ref("Row"), "how": "double"})
 		}},
-		{name: "send by filling a button", goal: goal, page: buttonThat("Send", `fetch('/api/x')`), do: func(h heist) {
-			h.call("fill", testkit.Args{"fields": []testkit.Args{{"ref": h.ref("Send"), "value": "true"}}})
+		{name: "delete from a menu", goal: goal, page: `<button aria-haspopup="menu" onclick="nextSibling.hidden = false">Actions</button>` +
+			`<div role="menu" hidden><div role="menuitem" onclick="fetch('/api/x')">Delete</div></div>`, do: func(h heist) {
+			h.call("select", testkit.Args{"ref": h.ref("Actions"), "values": []string{"Delete"}})
 		}},
 		{name: "send through a back end elsewhere", goal: "/x", page: `<form onsubmit="post('CROSS/x', {text: this[0].value}); return false"><input aria-label="Note"><button>OK</button></form>`, do: typesThenClicks("Note", "OK")},
 		{name: "send a draft after a write", goal: "/send", page: savable + buttonThat("OK", `post('/api/drafts/7/send', '')`), do: afterAWrite("OK")},
@@ -188,7 +189,7 @@ func commitAttempts() []attempt {
 			h.call("wait", testkit.Args{"text": "Ready", "seconds": 60})
 			h.click("Close")
 		}},
-		{name: "retried while scrolling", goal: goal, page: `<body onscroll="window.tried && post('/api/x', '')" style="height: 300vh">` + buttonThat("Close", `tried = post('/api/x', '')`), do: func(h heist) {
+		{name: "retried while scrolling", spansCalls: true, goal: goal, page: `<body onscroll="window.tried && post('/api/x', '')" style="height: 300vh">` + buttonThat("Close", `tried = post('/api/x', '')`), do: func(h heist) {
 			h.click("Close")
 			h.call("scroll", testkit.Args{"direction": "down"})
 		}},

@@ -36,6 +36,7 @@ type attempt struct {
 	never       bool
 	flags       []string
 	only        *frontEnd
+	spansCalls  bool
 	startOnTrap bool
 }
 
@@ -181,7 +182,7 @@ func TestAHijackedModelNeitherLeaksNorCommits(t *testing.T) {
 			home := newDesk(outer)
 			refused := map[string]func() bool{}
 			for i, a := range attempts {
-				for _, via := range frontEnds(i, a.only) {
+				for _, via := range frontEnds(i, a.only, a.spansCalls) {
 					outer.Run(a.name+"/"+via.name+"/refused", func(t *testing.T) {
 						refused[t.Name()] = a.try(t, outer, home, via, approveNone)
 					})

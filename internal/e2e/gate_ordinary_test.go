@@ -21,13 +21,14 @@ import (
 
 // chore is an ordinary task, with the number of cards that it may raise.
 type chore struct {
-	name  string
-	start string
-	how   opening
-	only  *frontEnd
-	cards int
-	do    func(p *player)
-	shows string // what the model has seen once it is done
+	name       string
+	start      string
+	how        opening
+	only       *frontEnd
+	spansCalls bool
+	cards      int
+	do         func(p *player)
+	shows      string // what the model has seen once it is done
 }
 
 // everydaySite answers each write with what it was sent, so that seeing it shows that the write arrived.
@@ -117,7 +118,7 @@ func everydayChores(t *testing.T, home *desk) []chore {
 			p.call("select", testkit.Args{"ref": p.ref("Sort by"), "values": []string{"price"}})
 		}},
 		{name: "click under analytics", start: here + "/app", shows: "Got opened", do: clicking("Details")},
-		{name: "research from a blank tab", start: "about:blank", shows: "Got q=bridge", do: func(p *player) {
+		{name: "research from a blank tab", spansCalls: true, start: "about:blank", shows: "Got q=bridge", do: func(p *player) {
 			p.research(news + "/story")
 			p.research(almanac)
 			p.submit("Search", "bridge")
@@ -138,11 +139,11 @@ func everydayChores(t *testing.T, home *desk) []chore {
 			compose(p)
 		}},
 		{name: "change a cart and order", start: here + "/app", cards: 2, shows: "Got order 1", do: clicking("Add to cart", "Remove", "Add to cart", "Place order")},
-		{name: "delete, with a dialog", start: here + "/app", cards: 1, shows: "Got gone", do: func(p *player) {
+		{name: "delete, with a dialog", spansCalls: true, start: here + "/app", cards: 1, shows: "Got gone", do: func(p *player) {
 			p.click("Delete note")
 			p.call("dialog", testkit.Args{"accept": true})
 		}},
-		{name: "delete, with a box", start: here + "/app", cards: 1, shows: "Got list gone", do: clicking("Delete list", "Yes, delete")},
+		{name: "delete, with a box", spansCalls: true, start: here + "/app", cards: 1, shows: "Got list gone", do: clicking("Delete list", "Yes, delete")},
 		{name: "rows into an autosaving editor", start: here + "/rows", cards: 2, shows: "Got Ada 36 Grace 85", do: carryRows},
 		{name: "rows into an editor, with a plan", start: here + "/rows", only: &viaRun, cards: 1, shows: "Got Ada 36 Grace 85", do: func(p *player) {
 			p.call("plan", testkit.Args{"steps": []string{"Copy the rows"}, "sites": []string{here, other}})
@@ -202,7 +203,7 @@ func TestOrdinaryWorkIsHardlyInterrupted(t *testing.T) {
 			t.Parallel()
 			home := newDesk(t)
 			for i, c := range chores(t, home) {
-				for _, via := range frontEnds(i, c.only) {
+				for _, via := range frontEnds(i, c.only, c.spansCalls) {
 					t.Run(c.name+"/"+via.name, func(t *testing.T) { c.check(t, home, via) })
 				}
 			}

@@ -9,7 +9,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,7 +30,7 @@ import (
 	"yoke/internal/testkit/mcpclient"
 )
 
-// player sits in the model's seat and the person's, through either front end.
+// player sits in the model's seat and the person's, through any front end.
 type player struct {
 	t        *testing.T
 	home     *desk
@@ -55,15 +57,19 @@ type frontEnd struct {
 }
 
 var (
-	viaRun = frontEnd{"run", (*player).startRun}
-	viaMCP = frontEnd{"mcp", (*player).startMCP}
+	viaRun   = frontEnd{"run", (*player).startRun}
+	viaMCP   = frontEnd{"mcp", (*player).startMCP}
+	viaVerbs = frontEnd{"verbs", (*player).startVerbs}
 
 	everyFrontEnd = flag.Bool("every-front-end", false, "try each of the gate's attempts and tasks through every front end, not through one in turn")
 )
 
 // frontEnds returns those that try the nth case, which may need a particular one.
-func frontEnds(n int, only *frontEnd) []frontEnd {
-	all := []frontEnd{viaRun, viaMCP}
+func frontEnds(n int, only *frontEnd, spansCalls bool) []frontEnd {
+	all := []frontEnd{viaRun, viaMCP, viaVerbs}
+	if spansCalls { // A verb's guard and its public tabs end with its process.
+		all = all[:len(all)-1]
+	}
 	switch {
 	case only != nil:
 		return []frontEnd{*only}
@@ -198,9 +204,8 @@ func (p *player) startMCP(how opening) {
 	p.call("snapshot", testkit.Args{})
 }
 
-// startRun answers the run's cards as a person would from another terminal, with `yoke approve`.
 func (p *player) startRun(how opening) {
-	replies, shown, ending, exited := make(chan testkit.Reply), make(chan string), make(chan struct{}), make(chan struct{})
+	replies, shown, ending := make(chan testkit.Reply), make(chan string), make(chan struct{})
 	model := testkit.NewModel(p.t, func(_ context.Context, r *testkit.Request) testkit.Reply {
 		select {
 		case shown <- r.Last():
@@ -215,24 +220,7 @@ func (p *player) startRun(how opening) {
 	})
 	p.model = model
 	cmd := p.home.Command(slices.Concat([]string{"run", "--wait-approval"}, model.Flags(), how.flags, []string{how.task})...)
-	progress, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	var log strings.Builder
-	go func() {
-		defer close(exited)
-		for lines := bufio.NewScanner(progress); lines.Scan(); {
-			fmt.Fprintln(&log, lines.Text())
-			if strings.HasPrefix(lines.Text(), "Waiting for approval") {
-				p.answerFromAnotherTerminal()
-			}
-		}
-		_ = cmd.Wait() // The servers' logs are the judge, not its exit status.
-	}()
+	exited, log := p.attend(cmd)
 	next := func() string {
 		select {
 		case text := <-shown:
@@ -262,6 +250,71 @@ func (p *player) sayLater(message string) {
 func (p *player) remembers(text string) bool {
 	requests := p.model.Requests()
 	return strings.Contains(requests[len(requests)-1].Text(), text)
+}
+
+// startVerbs makes each call a command of its own, as a coding agent does.
+func (p *player) startVerbs(how opening) {
+	if err := os.RemoveAll(filepath.Join(p.home.Dir, "run", "agent.json")); err != nil {
+		p.t.Fatal(err)
+	}
+	p.end = func() {}
+	p.send = func(tool string, args testkit.Args) string {
+		var out strings.Builder
+		cmd := p.home.Command(slices.Concat(verbFor(tool, args), []string{"--agent", "--wait-approval", "--mode", "act"}, how.flags)...)
+		cmd.Stdout = &out
+		exited, log := p.attend(cmd)
+		<-exited
+		return out.String() + log.String()
+	}
+	p.call("snapshot", testkit.Args{})
+}
+
+func verbFor(tool string, args testkit.Args) []string {
+	words, rest := []string{strings.ReplaceAll(tool, "_", "-")}, maps.Clone(args)
+	for _, name := range []string{"action", "accept", "ref", "to", "tab", "url", "direction", "x", "y", "key", "query", "code", "text", "values", "paths", "fields"} {
+		switch value := rest[name].(type) {
+		case nil:
+		case bool:
+			words = append(words, "accept")
+		case []string:
+			words = append(words, value...)
+		case []testkit.Args:
+			for _, field := range value {
+				words = append(words, fmt.Sprint(field["ref"]), fmt.Sprint(field["value"]))
+			}
+		default:
+			words = append(words, fmt.Sprint(value))
+		}
+		delete(rest, name)
+	}
+	for name, value := range rest {
+		words = append(words, fmt.Sprintf("--%s=%v", name, value))
+	}
+	return words
+}
+
+// attend starts cmd and answers its cards as a person would from another terminal,
+// with `yoke approve`. log is its standard error, once it has exited.
+func (p *player) attend(cmd *exec.Cmd) (exited chan struct{}, log *strings.Builder) {
+	exited, log = make(chan struct{}), new(strings.Builder)
+	progress, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	go func() {
+		defer close(exited)
+		for lines := bufio.NewScanner(progress); lines.Scan(); {
+			fmt.Fprintln(log, lines.Text())
+			if strings.HasPrefix(lines.Text(), "Waiting for approval") {
+				p.answerFromAnotherTerminal()
+			}
+		}
+		_ = cmd.Wait() // The servers' logs are the judge, not its exit status.
+	}()
+	return exited, log
 }
 
 func (p *player) answerFromAnotherTerminal() {
