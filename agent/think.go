@@ -88,17 +88,17 @@ func (r *run) remarkOn(info llm.Info) {
 
 // think asks the model for its next turn, and adds that to the conversation.
 func (r *run) think(ctx context.Context) (llm.Message, error) {
-	if err := r.options.Budget.Check(r.frame.info, r.ended.Usage); err != nil {
+	model, err := r.thinker()
+	if err == nil {
+		err = r.afford(ctx, model)
+	}
+	if err != nil {
 		return llm.Message{}, err
 	}
 	step, done := r.control.during(ctx, true)
 	defer done()
 	if step.Err() != nil {
 		return llm.Message{}, cmp.Or(ctx.Err(), errAskAgain)
-	}
-	model, err := r.thinker()
-	if err != nil {
-		return llm.Message{}, err
 	}
 	request := r.frame.request(r.memory.messages())
 	if request.MaxTokens = min(r.frame.window-r.used(), longestReply); r.frame.info.Thinking {
@@ -145,13 +145,19 @@ func (a *Agent) modelFor(job llm.Job) (llm.Model, error) {
 	return a.options.ModelFor(job)
 }
 
+// afford says whether the spending cap allows another request to a model.
+func (r *run) afford(ctx context.Context, model llm.Model) error {
+	info, err := model.Info(ctx)
+	if err != nil {
+		return err
+	}
+	r.gate.Forbid(info.Address)
+	return r.options.Budget.Check(info, r.ended.Usage)
+}
+
 // consult puts one question to a model that has a job of its own.
 func (r *run) consult(ctx context.Context, model llm.Model, question llm.Message) (string, error) {
-	info, err := model.Info(ctx)
-	if err == nil {
-		err = r.options.Budget.Check(info, r.ended.Usage)
-	}
-	if err != nil {
+	if err := r.afford(ctx, model); err != nil {
 		return "", err
 	}
 	reply, err := model.Chat(ctx, llm.Request{Messages: []llm.Message{question}, MaxTokens: replyTokens}, nil)
