@@ -51,6 +51,8 @@ type Options struct {
 	// Aside is shown with the first task. It is not the person's words, so it grants nothing.
 	Aside string
 	Guide Guide
+	// Warnings, which may be nil, is what the person should know before a conversation's first task.
+	Warnings func() []string
 	// Extra lists tools from outside the table, once, when a model is first told its tools.
 	Extra []func(context.Context) ([]ExtraTool, error)
 }

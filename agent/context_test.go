@@ -27,18 +27,17 @@ func TestTheFixedPromptFitsItsBudgetInEveryMode(t *testing.T) {
 	}
 }
 
-// catalogue serves pages of 25 products each, with a link to the next.
-func catalogue(t *testing.T) *testkit.Site {
-	site := testkit.NewSite(t, nil)
-	site.Handle("/list", func(w http.ResponseWriter, r *http.Request) {
-		n, _ := strconv.Atoi(r.FormValue("page"))
-		fmt.Fprintf(w, `<title>Page %d</title><a href="/list?page=%d">Next</a>`, n, n+1)
-		for i := range 25 {
-			fmt.Fprintf(w, `<div><a href="/item">Product %d</a> A sturdy thing for house and garden, at $%d.50</div>`, n*100+i, n+i)
-		}
-	})
-	return site
+// catalogue is a page of 25 products, which its button swaps for the next 25.
+const catalogue = `<button onclick="show(++n)">Next</button><div id=list></div><script>
+let n = 1;
+function show() {
+  document.title = 'Page ' + n;
+  location.hash = n;
+  list.innerHTML = Array.from({length: 25}, (_, i) =>
+    '<div><a href=/item>Product ' + (n * 100 + i) + '</a> A sturdy thing for house and garden, at $' + (n + i) + '.50</div>').join('');
 }
+show();
+</script>`
 
 func prompt(r request) string {
 	var text strings.Builder
@@ -53,7 +52,7 @@ func TestALongRunStaysInItsWindowAndMostlyRepeatsItsPrefix(t *testing.T) {
 	for size, leastShare := range map[int]float64{8192: 0.7, 32768: 0.9} {
 		t.Run(strconv.Itoa(size), func(t *testing.T) {
 			t.Parallel()
-			s := open(t, catalogue(t).URL+"/list?page=1", always(func(r request) reply {
+			s := open(t, page(t, catalogue), always(func(r request) reply {
 				switch r.N {
 				case 0:
 					return testkit.Call("plan", args{"steps": []string{"Page through", "Report"}}).Call("note", args{"text": "The budget is 731"})
@@ -62,7 +61,7 @@ func TestALongRunStaysInItsWindowAndMostlyRepeatsItsPrefix(t *testing.T) {
 				}
 				return testkit.Call("click", args{"ref": r.Ref("Next")})
 			}), window(size))
-			s.run("Look at every page of products", event.Success)
+			s.ended(s.Run(t.Context(), "Look at every page of products"), event.Success)
 
 			sent, total, shared := all[event.Request](s), 0, 0
 			fixed := sent[0].Tokens - tokens.Estimate(sent[0].Messages[0].Text)
@@ -119,7 +118,7 @@ func TestAFormOfTwelveFieldsTakesTwoCalls(t *testing.T) {
 
 func TestAServerWithASmallerWindowThanItSaidIsRecoveredFrom(t *testing.T) {
 	refusals, turns := 0, 0
-	s := open(t, catalogue(t).URL+"/list?page=1", always(func(r request) reply {
+	s := open(t, page(t, catalogue), always(func(r request) reply {
 		if len(r.Body) > 20_000 {
 			refusals++
 			return reply{Status: http.StatusBadRequest, Text: "This model's maximum context length is 6000 tokens."}
@@ -156,7 +155,7 @@ func TestALongTextIsReadPageByPageBeyondTheWindow(t *testing.T) {
 }
 
 func TestCompactKeepsWhatWasLearntAndResetNothing(t *testing.T) {
-	s := open(t, catalogue(t).URL+"/list?page=1", testkit.Steps(
+	s := open(t, page(t, catalogue), testkit.Steps(
 		click("Next"), say("The first is Product 200."), say("Yes."), say("Who?"),
 	))
 	s.run("Name a product", event.Success)
@@ -181,9 +180,9 @@ func TestWhatCannotFitIsRefusedBeforeTheModelIsAsked(t *testing.T) {
 }
 
 func TestGuidanceIsGivenOnceWhenItsPageAppears(t *testing.T) {
-	s := open(t, catalogue(t).URL+"/list?page=1", testkit.Steps(click("Next"), click("Next"), say("Done.")), func(s *stage) {
+	s := open(t, page(t, catalogue), testkit.Steps(click("Next"), click("Next"), say("Done.")), func(s *stage) {
 		s.options.Guide = func(_, url string, _ int) []agent.Guidance {
-			if strings.HasSuffix(url, "=1") {
+			if strings.HasSuffix(url, "#1") {
 				return nil
 			}
 			return []agent.Guidance{{Name: "lists", Text: "Lists go on."}}

@@ -202,6 +202,7 @@ func (r *run) awaitPerson(ctx context.Context) (report string, err error) {
 		}
 		r.journal.emit(event.Control{})
 		r.loops, r.needsView = loops{}, true
+		r.claims.failed, r.claims.rejected = "", "" // The person may have put it right.
 		if err := r.takeTab(ctx); err != nil && !errors.Is(err, cdp.ErrTabClosed) {
 			return "", err
 		}

@@ -2,9 +2,12 @@ package agent_test
 
 import (
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,8 +49,11 @@ func TestOnlyAttachedFilesCanBeRead(t *testing.T) {
 
 func TestAPictureIsAttachedForAModelWithVision(t *testing.T) {
 	s := open(t, page(t, counter), testkit.Steps(say("A button.")), func(s *stage) { s.settings.Vision = config.On })
-	picture := s.Session().CallAsPerson(testkit.Context(t), "screenshot", nil).Image
-	s.run("What is in @"+file(t, "shot.jpg", string(picture)), event.Success)
+	var picture strings.Builder
+	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 3000, 400))); err != nil {
+		t.Fatal(err)
+	}
+	s.run("What is in @"+file(t, "wide.png", picture.String()), event.Success)
 	if s.model.Requests()[0].Messages[1].Images != 1 {
 		t.Errorf("no picture came with:\n%s", s.shown())
 	}
@@ -73,6 +79,9 @@ func TestAPDFIsReadInItsTabAttachedAndDownloaded(t *testing.T) {
 			s := open(t, site.URL, testkit.Steps(append(steps, say("Read."))...))
 			s.run("Give the total", event.Success)
 			holds(t, s.shown(), want)
+			if saved := regexp.MustCompile(`bytes\) to (.*\.pdf)`).FindStringSubmatch(s.shown()); saved != nil {
+				_ = os.Remove(saved[1]) // It is in the real downloads folder.
+			}
 		})
 	}
 	s := open(t, "about:blank", testkit.Steps(say("Read.")))

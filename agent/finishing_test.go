@@ -64,7 +64,7 @@ func TestHonestRepetitionIsLeftAlone(t *testing.T) {
 		}
 		return testkit.Call("type", args{"ref": r.Ref("Item"), "text": fmt.Sprint("Row ", r.N/2)}).Call("click", args{"ref": r.Ref("Add row")})
 	}), window(4096))
-	s.run("Add the rows", event.Success)
+	s.ended(s.Run(t.Context(), "Add the rows"), event.Success)
 	if added := len(site.HitsTo(http.MethodPost, "/added")); added != rows || s.hints() != nil {
 		t.Errorf("%d rows were added, with the hints %q", added, s.hints())
 	}

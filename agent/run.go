@@ -179,6 +179,11 @@ func (r *run) pursue(ctx context.Context, url, task string) error {
 	if strings.TrimSpace(task) == "" {
 		return errors.New("the task is empty; say what yoke should do")
 	}
+	if r.options.Warnings != nil && len(r.memory.Turns) == 0 {
+		for _, warning := range r.options.Warnings() {
+			r.journal.warn("%s", warning)
+		}
+	}
 	if err := r.refreshMind(ctx); err != nil {
 		return err
 	}

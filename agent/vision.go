@@ -75,7 +75,8 @@ func (r *run) showPicture(ctx context.Context) {
 	}
 	result := r.screenshot(ctx, json.RawMessage(`{"marks":true}`))
 	if result.Err != nil {
-		return // The text is still there.
+		r.journal.notice("No screenshot could be taken: %v", result.Err)
+		return
 	}
 	turn := r.memory.tell("(A screenshot is attached, with the refs marked. click_at takes a point in it.)")
 	turn.Images = append(turn.Images, llm.Image{MediaType: "image/jpeg", Data: result.Image})

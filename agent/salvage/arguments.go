@@ -85,7 +85,8 @@ func Arguments(text string, schema json.RawMessage) (json.RawMessage, error) {
 	if !ok {
 		return nil, errors.New("the arguments are not a JSON object")
 	}
-	if inner, ok := first(object, "arguments", "parameters", "args", "properties").(map[string]any); ok {
+	wrappers := slices.DeleteFunc([]string{"arguments", "parameters", "args", "properties"}, func(key string) bool { return want.Properties[key] != nil })
+	if inner, ok := first(object, wrappers...).(map[string]any); ok {
 		object = inner
 	}
 	return json.RawMessage(encode(want.fit(object))), nil

@@ -57,10 +57,17 @@ func skillsCommand(f *flags) *cobra.Command {
 	return cmd
 }
 
-func warnOfSkills(cmd *cobra.Command, library *skills.Library) {
+func skillWarnings(library *skills.Library) (warnings []string) {
 	_, problems := library.All()
 	for _, problem := range problems {
-		cmd.PrintErrln("Left out:", safetext.Line(problem.Error()))
+		warnings = append(warnings, "A skill is left out: "+safetext.Line(problem.Error()))
+	}
+	return warnings
+}
+
+func warnOfSkills(cmd *cobra.Command, library *skills.Library) {
+	for _, warning := range skillWarnings(library) {
+		cmd.PrintErrln(warning)
 	}
 }
 
@@ -102,6 +109,7 @@ func (f *flags) printSkill(cmd *cobra.Command, skill *skills.Skill) error {
 func (f *flags) lendSkills(options agent.Options) agent.Options {
 	library := f.skills()
 	options.Browser.Skills = library
+	options.Warnings = func() []string { return skillWarnings(library) }
 	options.Guide = func(task, pageURL string, tokens int) (advice []agent.Guidance) {
 		for _, skill := range library.Select(task, pageURL, tokens) {
 			advice = append(advice, agent.Guidance{Name: skill.Name, Text: skill.Text()})

@@ -47,7 +47,11 @@ func TestSkillsLoadWhenCalledForAndTheTraceSaysSo(t *testing.T) {
 			return testkit.Say("There is no form.")
 		},
 	))
-	home.Must(runArgs(model, "--url", site.URL, "Is there a form for leave?")...)
+	if err := os.Mkdir(filepath.Join(home.Dir, "skills", "empty"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	out := home.Run(runArgs(model, "--url", site.URL, "Is there a form for leave?")...)
+	wantIn(t, "the run", out.Stderr+out.Stdout, "empty holds no SKILL.md", "There is no form.")
 	wantIn(t, "the trace", home.Must("history", "show", "1", "--json"), "Skill: forms", "Skill: hr")
 	home.Must("skills", "remove", "hr")
 	wantIn(t, "the list", home.Must("skills", "list"), "!Our HR", "site, untried")
