@@ -1,0 +1,214 @@
+package workflow_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"yoke/cdp"
+	"yoke/internal/port"
+	"yoke/internal/testkit"
+	"yoke/internal/testkit/gitea"
+	"yoke/launcher"
+	"yoke/skills/workflow"
+)
+
+// person works a browser's window through the X server. The debug port only tells them where to point.
+type person struct {
+	*rig
+	browser launcher.Options
+	display *testkit.Display
+	eyes    *port.Conn
+}
+
+func newPerson(t *testing.T, start string) *person {
+	t.Helper()
+	p := &person{display: testkit.NewDisplay(t)}
+	t.Setenv("DISPLAY", p.display.Name)
+	p.browser = testkit.Browser(t)
+	p.browser.Headless = false
+	p.eyes, p.rig = testkit.Connect(t, p.browser), rigOn(t, p.browser)
+	p.must(p.agent.Open(testkit.Context(t), start))
+	return p
+}
+
+// look evaluates an expression in the tab whose address ends so, and returns nil while it cannot.
+func (p *person) look(page, expression string) (numbers []float64) {
+	ctx := testkit.Context(p.T)
+	open, err := port.Call(ctx, p.eyes.Browser(), port.GetTabs, protocol.Empty{})
+	p.must(err)
+	i := slices.IndexFunc(open.Tabs, func(tab port.Tab) bool { return strings.HasSuffix(tab.URL, page) })
+	if i < 0 {
+		return nil
+	}
+	attached, err := port.Call(ctx, p.eyes.Browser(), target.AttachToTarget, target.AttachToTargetParams{TargetID: open.Tabs[i].TargetID, Flatten: new(true)})
+	p.must(err)
+	defer port.Send(p.eyes.Browser(), target.DetachFromTarget, target.DetachFromTargetParams{SessionID: attached.SessionID})
+	seen, err := port.Call(ctx, p.eyes.Session(attached.SessionID), runtime.Evaluate, runtime.EvaluateParams{Expression: expression, ReturnByValue: new(true), AwaitPromise: new(true)})
+	if err != nil || seen.ExceptionDetails != nil || json.Unmarshal(seen.Result.Value, &numbers) != nil {
+		return nil
+	}
+	return numbers
+}
+
+// sees waits for an element, and returns its middle on the screen.
+func (p *person) sees(page, selector string) (at []float64) {
+	p.Helper()
+	testkit.Eventually(p.T, selector+" on "+page, func() bool {
+		at = p.look(page, fmt.Sprintf(`(async () => {
+			const el = [...document.querySelectorAll(%q)].find((el) => el.checkVisibility());
+			if (document.readyState !== 'complete') return null;
+			el.scrollIntoView({block: 'nearest'});
+			await Promise.allSettled(document.getAnimations().filter((a) => a.effect.getTiming().iterations === 1).map((a) => a.finished));
+			await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+			const box = el.getBoundingClientRect(), edge = (outerWidth - innerWidth) / 2;
+			return [screenX + edge + box.left + box.width / 2, screenY + outerHeight - innerHeight - edge + box.top + box.height / 2];
+		})()`, selector))
+		return at != nil
+	})
+	return at
+}
+
+func (p *person) click(page, selector string) {
+	p.Helper()
+	at := p.sees(page, selector)
+	p.display.Xdotool("mousemove", strconv.Itoa(int(at[0])), strconv.Itoa(int(at[1])), "click", "1")
+}
+
+func (p *person) write(page, selector, text string) {
+	p.Helper()
+	p.click(page, selector)
+	p.display.Xdotool("type", text)
+}
+
+func (p *person) teach(name string, do func()) *workflow.Workflow {
+	p.Helper()
+	lesson, err := cdp.BeginLesson(testkit.Context(p.T), testkit.Connect(p.T, p.browser))
+	p.must(err)
+	do()
+	draft, err := workflow.FromLesson(lesson.End())
+	p.must(err)
+	return p.save(name, draft)
+}
+
+func TestTeachingAcrossPagesAndFrames(t *testing.T) {
+	const fills = `<style>body{margin:0}input{width:100vw;height:100vh}</style>`
+	site := testkit.NewSite(t, testkit.Pages{
+		"/":      `<h1>Desk</h1><p>Nothing here</p><a id=detour href=/help>Help</a> <div id=start style="cursor:pointer;width:9em" onclick="location='/order'">New order</div>`,
+		"/help":  `<h1>Help</h1><a href=/>Desk</a>`,
+		"/near":  fills + `<input aria-label=Recipient oninput="parent.document.forms[0].to.value=value">`,
+		"/far":   fills + `<form method=post action=/noted><input name=note aria-label="Gift note"></form>`,
+		"/noted": `<script>parent.postMessage('', '*')</script>Noted`,
+		"/done":  `<h1>Done</h1>`,
+	})
+	site.Handle("GET /order", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<!doctype html><h1>Order</h1><iframe id=near src=/near></iframe><iframe id=far src=%s/far></iframe>
+			<script>onmessage = () => document.body.className = 'noted'</script>
+			<form method=post action=/done><input type=hidden name=to>
+			<label>Size <select name=size><option>Small<option>Medium<option>Large</select></label>
+			<label id=rush><input type=checkbox name=rush> Rush</label>
+			<label>Password <input type=password id=secret></label><button>Order</button></form>`, site.CrossURL)
+	})
+	p := newPerson(t, site.URL)
+	w := p.teach("order", func() {
+		p.click("/", "p")
+		p.click("/", "#detour")
+		p.click("/help", "a")
+		p.click("/", "#start")
+		p.write("/order", "#near", "Adaa\b Lovelace")
+		p.write("/order", "#far", "Many happy returns\n")
+		p.sees("/order", ".noted")
+		p.click("/order", "#rush")
+		p.display.Xdotool("key", "shift+Tab", "Down", "Down")
+		p.write("/order", "#secret", "hunter2hunter2")
+		p.click("/order", "button")
+		p.sees("/done", "h1")
+	})
+	hasSteps(t, w, site.URL, "go /", `click clickable "New order"`, `type textbox "Recipient"`, `type textbox "Gift note"`,
+		`check checkbox "Rush"`, `select combobox "Size"`, `type textbox "Password"`, `click button "Order"`)
+	lacks(t, w.Text(), "Ada", "happy", "hunter2", "Large")
+	defaults, err := p.Defaults(t.Context(), w)
+	if want := "map[gift_note:Many happy returns recipient:Ada Lovelace size:Large]"; err != nil || fmt.Sprint(defaults) != want {
+		t.Errorf("the store keeps %v (%v), want %s", defaults, err, want)
+	}
+
+	// The replay stops for the password, which the person types again.
+	ended := make(chan workflow.Report)
+	replay := p.prepare(w, "recipient=Bo", "gift_note=Congratulations", "size=Medium")
+	replay.Patience = testkit.Patience
+	go func() { ended <- p.run(replay) }()
+	testkit.Eventually(t, "the hand-over", func() bool { return p.look("/order", `document.title.includes('paused') ? [1] : null`) != nil })
+	p.write("/order", "#secret", "hunter2hunter2\n")
+	p.sees("/done", "h1")
+	p.agent.Resume()
+	holds(t, (<-ended).Answer, "order is done")
+	hasPosts(t, site, "/noted note=Many+happy+returns", "/done to=Ada+Lovelace&size=Large&rush=on", "/noted note=Congratulations", "/done to=Bo&size=Medium&rush=on")
+}
+
+func TestTeachingFollowsTabsDialogsAndTheAddressBar(t *testing.T) {
+	site := testkit.NewSite(t, testkit.Pages{
+		"/":     `<h1>Start</h1>`,
+		"/desk": `<a href=/bin target=_blank>Bin</a>`,
+		"/bin":  `<form method=post action=/done onsubmit="navigator.sendBeacon('/asked'); return confirm('Sure?')"><button>Empty</button></form>`,
+		"/done": `<h1>Done</h1>`,
+	})
+	p := newPerson(t, site.URL)
+	w := p.teach("empty", func() {
+		p.click("/", "h1")
+		p.display.Xdotool("key", "ctrl+l")
+		p.display.Xdotool("type", site.URL+"/desk\n")
+		p.click("/desk", "a")
+		p.click("/bin", "button")
+		testkit.Eventually(t, "the dialog's answer", func() bool {
+			p.display.Xdotool("key", "Return")
+			return len(site.HitsTo(http.MethodPost, "/done")) > 0
+		})
+		p.sees("/done", "h1")
+	})
+	w.Steps = slices.DeleteFunc(w.Steps, func(s workflow.Step) bool { return s.Verb == "press" }) // A key may come after the dialog has gone.
+	hasSteps(t, w, site.URL, "go /desk", `click link "Bin"`, "tab 2", `click button "Empty"`, "dialog accept")
+	p.replay(w)
+	if got := len(site.HitsTo(http.MethodPost, "/done")); got != 2 {
+		t.Errorf("the bin was emptied %d times", got)
+	}
+}
+
+func TestAWorkflowTaughtOnGiteaReplaysWithOtherValues(t *testing.T) {
+	server := gitea.Start(t)
+	repo := "/" + gitea.User + "/" + gitea.Repo
+	server.API(http.MethodPost, "/repos"+repo+"/labels", map[string]any{"name": "chore", "color": "#cccccc"}, nil)
+	p := newPerson(t, server.URL+"/user/login?redirect_to="+repo)
+	p.write(repo, "#user_name", gitea.User)
+	p.write(repo, "#password", gitea.Password+"\n")
+	p.sees(repo, "#readme")
+
+	w := p.teach("issue", func() {
+		p.click(repo, `a.item[href$="`+repo+`/issues"]`)
+		p.click("/issues", ".issue-list-new")
+		p.write("/issues/new", "#issue_title", "Water the plants")
+		p.write("/issues/new", "textarea[name=content]", "They look dry.")
+		p.click("/issues/new", "#new-issue button.primary")
+		p.write("/issues/1", "#comment-form textarea", "I am on it")
+		p.click("/issues/1", "#comment-button")
+		p.sees("", ".timeline-item.comment[id^=issuecomment]")
+	})
+	lacks(t, w.Text(), "Water", "dry", "on it")
+	p.replay(w, "title=Pay the rent", "leave_a_comment=Before Friday,\nplease.", "leave_a_comment_2=Paid.")
+
+	var issue, comment struct{ Title, Body string }
+	var comments []json.RawMessage
+	server.API(http.MethodGet, "/repos"+repo+"/issues/2", nil, &issue)
+	server.API(http.MethodGet, "/repos"+repo+"/issues/2/comments", nil, &comments)
+	if len(comments) != 1 || json.Unmarshal(comments[0], &comment) != nil || comment.Body != "Paid." ||
+		issue.Title != "Pay the rent" || strings.ReplaceAll(issue.Body, "\r", "") != "Before Friday,\nplease." {
+		t.Errorf("Gitea has %+v, with %s", issue, comments)
+	}
+}
