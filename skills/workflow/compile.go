@@ -184,8 +184,9 @@ func (c *compiler) describe(spot cdp.Spot, page string) (Target, bool) {
 	for i := range t.Row {
 		t.Row[i] = c.template(t.Row[i])
 	}
-	if placeholder().MatchString(t.Name) || c.hidingValues(destination(t.Leads)) != destination(t.Leads) || c.template(t.Leads) != t.Leads {
-		t.Leads = ""
+	if path := destination(t.Leads + t.To); placeholder().MatchString(t.Name) || c.hidingValues(path) != path || c.isValue(choiceIn(t.Leads+t.To)) != "" {
+		distinct = distinct && t.To == ""
+		t.Leads, t.To = "", ""
 	}
 	t.Frame = c.hidingValues(t.Frame)
 	return t, distinct

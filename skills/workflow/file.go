@@ -51,7 +51,7 @@ func (p *Parameter) fields() []field {
 }
 
 func (t *Target) fields() []field {
-	return []field{{"row", &t.Row}, {"under", &t.Under}, {"near", &t.Near}, {"leads", &t.Leads}, {"frame", &t.Frame}, {"any", &t.Any}}
+	return []field{{"row", &t.Row}, {"under", &t.Under}, {"near", &t.Near}, {"to", &t.To}, {"leads", &t.Leads}, {"frame", &t.Frame}, {"any", &t.Any}}
 }
 
 func (e *Expect) fields() []field {

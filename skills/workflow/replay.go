@@ -256,7 +256,7 @@ func (p *player) survey(ctx context.Context, look tools.SurveyOptions) (tools.Su
 		if !errors.Is(err, cdp.ErrYielded) {
 			return survey, err
 		}
-		if result := p.call(ctx, "snapshot", nil); result.Err != nil && !errors.Is(result.Err, cdp.ErrYielded) {
+		if result := p.call(ctx, "snapshot", map[string]any{}); result.Err != nil && !errors.Is(result.Err, cdp.ErrYielded) {
 			return survey, result.Err
 		}
 	}
@@ -339,14 +339,12 @@ func (s Step) call(ref, onto int) (tool string, args map[string]any) {
 }
 
 func (p *player) call(ctx context.Context, tool string, args map[string]any) tools.Result {
-	if args == nil {
-		args = map[string]any{}
-	}
-	encoded, err := json.Marshal(args)
-	if err != nil {
-		return tools.Result{Err: err}
-	}
-	return p.script.Call(ctx, tool, encoded)
+	return p.script.Call(ctx, tool, encode(args))
+}
+
+func encode(args map[string]any) json.RawMessage {
+	encoded, _ := json.Marshal(args) //nolint:errchkjson // They are plain data.
+	return encoded
 }
 
 func (p *player) mayWrite(step Step) bool {
@@ -367,7 +365,11 @@ func (p *player) do(ctx context.Context, step Step, tool string, args map[string
 			return tools.Result{Err: err}
 		}
 	}
-	result := p.call(ctx, tool, args)
+	send := p.script.Call
+	if step.secret {
+		send = p.script.CallWithSecret
+	}
+	result := send(ctx, tool, encode(args))
 	p.account(ctx, step, result)
 	return result
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,7 +85,7 @@ func readResults(path string) ([]RowResult, error) {
 		return nil, err
 	}
 	own := &Workflow{Parameters: []Parameter{{Name: "row_id"}, {Name: "row_status"}, {Name: "row_detail"}}}
-	t, err := parseTable(path, text, own)
+	t, err := parseTable(path, text, own, math.MaxInt)
 	if err != nil || len(t.Columns) < len(own.Parameters) {
 		return nil, fmt.Errorf("%s does not read as a results file, so what was done is unknown; mend it, or move it away to run every row afresh", path)
 	}

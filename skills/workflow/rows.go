@@ -46,7 +46,7 @@ func ReadTable(path string, w *Workflow) (*Table, error) {
 	if !isText {
 		return nil, &FileError{Path: path, Cause: "this is not a text file; in the spreadsheet, save it as CSV"}
 	}
-	return parseTable(path, text, w)
+	return parseTable(path, text, w, MaxRows)
 }
 
 type header struct {
@@ -95,7 +95,7 @@ func findHeader(text string, w *Workflow) (best header) {
 	return best
 }
 
-func parseTable(path, text string, w *Workflow) (*Table, error) {
+func parseTable(path, text string, w *Workflow, mostRows int) (*Table, error) {
 	head := findHeader(text, w)
 	if head.named == 0 {
 		return nil, &FileError{Path: path, Cause: fmt.Sprintf("no header names a parameter of %s; the columns must be headed %s", w.Name, w.ParameterNames())}
@@ -122,8 +122,8 @@ func parseTable(path, text string, w *Workflow) (*Table, error) {
 			headings = cells
 			columns, cause = t.takeHeadings(headings, w)
 		case cmp.Or(cells...) == "" || slices.Equal(cells, headings):
-		case len(t.Rows) == MaxRows:
-			cause = fmt.Sprintf("there are more than %d rows; split the file", MaxRows)
+		case len(t.Rows) == mostRows:
+			cause = fmt.Sprintf("there are more than %d rows; split the file", mostRows)
 		default:
 			if cause = row.take(cells, headings, columns); cmp.Or(slices.Collect(maps.Values(row.Values))...) != "" {
 				row.ID = w.idOf(row.Values, copies)

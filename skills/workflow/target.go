@@ -11,7 +11,8 @@ import (
 	"yoke/cdp"
 )
 
-// Target says which control a step acts on. Row, Under and Frame must hold. Near and Leads are evidence.
+// Target says which control a step acts on. Row, To and Frame must hold, and so must Under
+// unless Leads does. Near and Leads are evidence.
 type Target struct {
 	Role  string   `json:"role,omitempty"`
 	Name  string   `json:"name"`
@@ -19,6 +20,7 @@ type Target struct {
 	Under string   `json:"under,omitempty"` // its heading
 	Near  string   `json:"near,omitempty"`  // its heading, when it was the only control of its name
 	Leads string   `json:"leads,omitempty"` // a link's path, or a form's path and the control's name in it
+	To    string   `json:"to,omitempty"`    // Leads, when only that told it from its twins
 	Frame string   `json:"frame,omitempty"`
 	Any   bool     `json:"any,omitempty"` // several buttons that send one form are as good as one
 
@@ -121,6 +123,12 @@ func destination(leads string) string {
 	return path
 }
 
+// choiceIn is the value that a button or a toggle sends.
+func choiceIn(leads string) string {
+	_, choice, _ := strings.Cut(leads, "=")
+	return choice
+}
+
 func hostOf(frame string) string {
 	host, _, _ := strings.Cut(frame, "/")
 	return host
@@ -182,13 +190,14 @@ type search struct {
 // find returns the one control that is the target. Evidence is never added up:
 // when two controls each have something that the other lacks, that is a tie.
 func (t Target) find(spots []cdp.Spot, page string) (cdp.Spot, error) {
+	t.Leads = cmp.Or(t.To, t.Leads)
 	s := search{Target: t, page: page}
 	spots = slices.DeleteFunc(slices.Clone(spots), func(spot cdp.Spot) bool { return !t.inFrame(frameOf(spot, page)) })
 	for _, spot := range spots {
 		leads := leadsOf(spot, page)
 		s.sectionStands = s.sectionStands || s.isPlaced(spot)
 		s.formStands = s.formStands || strings.Contains(t.Leads, "#") && strings.Contains(leads, "#") && destination(leads) == destination(t.Leads)
-		if t.Leads != "" && leads == t.Leads && s.isPlaced(spot) || t.Leads != "" && leads == t.Leads && spot.Role != "link" {
+		if t.Leads != "" && leads == t.Leads && (spot.Role != "link" || s.isPlaced(spot)) {
 			s.leadingThere++
 		}
 	}
@@ -239,7 +248,7 @@ func (s search) weigh(spot cdp.Spot) (candidate, bool) {
 
 	var fits bool
 	switch {
-	case s.Under != "" && !placed, s.formStands && leadsElsewhere:
+	case s.Under != "" && !placed && !leadsThere, s.To != "" && !leadsThere, s.formStands && leadsElsewhere:
 	case named:
 		// A heading may be gone because it was an item's name, or was reworded.
 		fits = placed || leadsThere || !s.sectionStands && sameRole && !leadsElsewhere && !spot.Dialog
@@ -258,12 +267,16 @@ func (s search) weigh(spot cdp.Spot) (candidate, bool) {
 func targetOf(spot cdp.Spot, page string, isValue func(string) bool) (t Target, distinct bool) {
 	t = Target{Role: spot.Role, Name: spot.Name, Near: spot.Section, Leads: leadsOf(spot, page), Frame: frameOf(spot, page)}
 	rivals := slices.DeleteFunc(slices.Clone(spot.Twins), func(twin cdp.Spot) bool { return interchangeable(spot, twin, false) })
+	// Items with headings of their own are in one list too, if their controls lead to the same kind of place.
+	inSameList := func(twin cdp.Spot) bool {
+		return twin.Section == spot.Section || len(twin.Row) > 0 && destination(anyNumber(leadsOf(twin, page))) == destination(anyNumber(t.Leads))
+	}
 	typed := slices.IndexFunc(spot.Row, isValue)
 	switch {
 	case typed >= 0 && spot.Shows != "" && len(rivals) == 0:
 		// "Edit Bolt" in the row that was searched for is "Edit" in whichever row is searched for next.
 		t.Name, t.Row = spot.Shows, []string{spot.Row[typed]}
-	case len(rivals) > 0 || needsRow(spot):
+	case slices.ContainsFunc(rivals, inSameList) || len(rivals) == 0 && needsRow(spot):
 		t.Row = rowKey(spot.Row, rivals, typed)
 	}
 	if len(t.Row) > 0 {
@@ -271,10 +284,17 @@ func targetOf(spot cdp.Spot, page string, isValue func(string) bool) (t Target, 
 	}
 	rivals = slices.DeleteFunc(rivals, func(twin cdp.Spot) bool { return !hasRow(twin.Row, t.Row) })
 	elsewhere := func(twin cdp.Spot) bool { return spot.Section != "" && twin.Section != spot.Section }
+	leadsAlike := func(twin cdp.Spot) bool { return t.Leads == "" || leadsOf(twin, page) == t.Leads }
 	if slices.ContainsFunc(rivals, elsewhere) {
+		if slices.ContainsFunc(rivals, func(twin cdp.Spot) bool { return elsewhere(twin) && leadsAlike(twin) }) {
+			t.Leads = ""
+		}
 		t.Under, t.Near, rivals = t.Near, "", slices.DeleteFunc(rivals, elsewhere)
 	}
-	rivals = slices.DeleteFunc(rivals, func(twin cdp.Spot) bool { return t.Leads != "" && leadsOf(twin, page) != t.Leads })
+	if apart := func(twin cdp.Spot) bool { return !leadsAlike(twin) }; slices.ContainsFunc(rivals, apart) {
+		rivals = slices.DeleteFunc(rivals, apart)
+		t.To, t.Leads = t.Leads, ""
+	}
 	t.Any = len(rivals) > 0 && !slices.ContainsFunc(rivals, func(twin cdp.Spot) bool { return !interchangeable(spot, twin, true) })
 	return t, len(rivals) == 0 || t.Any
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
+	"yoke/agent"
 	"yoke/cdp"
 	"yoke/internal/port"
 	"yoke/internal/testkit"
@@ -35,7 +36,7 @@ func newPerson(t *testing.T, start string) *person {
 	t.Setenv("DISPLAY", p.display.Name)
 	p.browser = testkit.Browser(t)
 	p.browser.Headless = false
-	p.eyes, p.rig = testkit.Connect(t, p.browser), rigOn(t, p.browser)
+	p.eyes, p.rig = testkit.Connect(t, p.browser), rigOn(t, p.browser, func(o *agent.Options) { o.Attended = true })
 	p.must(p.agent.Open(testkit.Context(t), start))
 	return p
 }
@@ -79,7 +80,10 @@ func (p *person) sees(page, selector string) (at []float64) {
 
 func (p *person) click(page, selector string) {
 	p.Helper()
-	at := p.sees(page, selector)
+	p.clickAt(p.sees(page, selector))
+}
+
+func (p *person) clickAt(at []float64) {
 	p.display.Xdotool("mousemove", strconv.Itoa(int(at[0])), strconv.Itoa(int(at[1])), "click", "1")
 }
 
@@ -157,13 +161,14 @@ func TestTeachingFollowsTabsDialogsAndTheAddressBar(t *testing.T) {
 	site := testkit.NewSite(t, testkit.Pages{
 		"/":     `<h1>Start</h1>`,
 		"/desk": `<a href=/bin target=_blank>Bin</a>`,
-		"/bin":  `<form method=post action=/done onsubmit="navigator.sendBeacon('/asked'); return confirm('Sure?')"><button>Empty</button></form>`,
+		"/bin":  `<form method=post action=/done onsubmit="document.activeElement.blur(); return confirm('Sure?')"><button>Empty</button></form>`,
 		"/done": `<h1>Done</h1>`,
 	})
 	p := newPerson(t, site.URL)
 	w := p.teach("empty", func() {
 		p.click("/", "h1")
-		p.display.Xdotool("key", "ctrl+l")
+		addressBar := p.look("/", "[screenX + outerWidth / 2, screenY + 62]")
+		p.clickAt(addressBar)
 		p.display.Xdotool("type", site.URL+"/desk\n")
 		p.click("/desk", "a")
 		p.click("/bin", "button")
@@ -182,6 +187,7 @@ func TestTeachingFollowsTabsDialogsAndTheAddressBar(t *testing.T) {
 }
 
 func TestAWorkflowTaughtOnGiteaReplaysWithOtherValues(t *testing.T) {
+	t.Setenv("TMPDIR", "") // Gitea may run as another user, who cannot enter this package's own.
 	server := gitea.Start(t)
 	repo := "/" + gitea.User + "/" + gitea.Repo
 	server.API(http.MethodPost, "/repos"+repo+"/labels", map[string]any{"name": "chore", "color": "#cccccc"}, nil)
