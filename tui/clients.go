@@ -107,7 +107,7 @@ func (m *model) nearestClient() *client {
 func (m *model) signalClient(c *client, button port.Button) {
 	tab := c.tab
 	m.do("Telling "+c.name, func(ctx context.Context) error { return m.options.Browser.Press(ctx, tab, button) },
-		func() { c.held = button == port.TakeOver })
+		func() { c.held = button != port.Resume })
 }
 
 func (m *model) toggleClient(c *client) {

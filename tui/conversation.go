@@ -98,6 +98,10 @@ func (c *conversation) record(e event.Event) {
 		c.actions[e.ID].live = true
 	case event.Result:
 		c.finishAction(e)
+	case event.Control:
+		if e.Person {
+			c.dropReply()
+		}
 	case event.Notice:
 		trace.add(aside{e.Text})
 		if e.Warning {
@@ -118,7 +122,7 @@ func (c *conversation) setPlan(plan event.Plan) {
 		c.panes[planPane].add(planStep{words, i < plan.Done, i == plan.Done})
 	}
 	// A plan longer than its pane keeps the current step in view.
-	c.panes[planPane].scrolled, c.panes[planPane].top = true, position{entry: max(plan.Done-1, 0)}
+	c.panes[planPane].scrolled, c.panes[planPane].top = true, position{entry: plan.Done}
 }
 
 func (c *conversation) stream(delta event.Delta) {
@@ -185,8 +189,21 @@ func (c *conversation) dropReply() {
 
 func (c *conversation) finishAction(result event.Result) {
 	if row := c.actions[result.ID]; row != nil {
-		row.settle(&action{call: row.content.(*action).call, result: &result})
+		begun := row.content.(*action)
+		result.Took = max(result.Took-begun.waited(), 0)
+		row.settle(&action{call: begun.call, result: &result})
 		delete(c.actions, result.ID)
+	}
+}
+
+// awaitPerson stops or restarts the clocks of the actions in flight, which time the browser alone.
+func (c *conversation) awaitPerson(waiting bool) {
+	for _, row := range c.actions {
+		a := row.content.(*action)
+		a.paused, a.asked = a.waited(), time.Time{}
+		if waiting {
+			a.asked = time.Now()
+		}
 	}
 }
 

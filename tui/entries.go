@@ -103,6 +103,16 @@ type action struct {
 	result *event.Result
 	began  time.Time
 	client string // the other program that made it, if any
+
+	asked  time.Time     // since when it has been waiting for the person, if it is
+	paused time.Duration // how long it waited for them before that
+}
+
+func (a *action) waited() time.Duration {
+	if a.asked.IsZero() {
+		return a.paused
+	}
+	return a.paused + time.Since(a.asked)
 }
 
 func (a *action) summary() string {
@@ -130,16 +140,19 @@ func (a *action) details() []section {
 func (a *action) text() string { return a.summary() + "\n" + sectionsText(a.details()) }
 
 func (a *action) draw(p *painter, width int, open bool) []string {
-	mark, took := p.accent.Render(p.spinner), time.Since(a.began)
+	mark, took := p.accent.Render(p.spinner), seconds(time.Since(a.began)-a.waited())
+	if !a.asked.IsZero() {
+		mark, took = p.warn.Render("?"), "waiting for you"
+	}
 	failed := a.result != nil && a.result.Error != ""
 	if a.result != nil {
-		mark, took = p.good.Render("✓"), a.result.Took
+		mark, took = p.good.Render("✓"), seconds(a.result.Took)
 	}
 	if failed {
 		mark = p.bad.Render("✗")
 	}
 	verb, object, _ := strings.Cut(a.summary(), " ")
-	lines := []string{spread(mark+" "+p.info.Render(verb)+" "+object, p.muted.Render(seconds(took)), width)}
+	lines := []string{spread(mark+" "+p.info.Render(verb)+" "+object, p.muted.Render(took), width)}
 	switch {
 	case open || p.verbose:
 		lines = append(lines, drawSections(p, a.details(), width)...)

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	frameInterval = 50 * time.Millisecond // for spinners, clocks and streamed text
-	flashLasts    = 4 * time.Second
+	spinInterval   = 100 * time.Millisecond // for spinners and clocks
+	streamInterval = 50 * time.Millisecond  // for streamed text
+	flashLasts     = 4 * time.Second
 )
 
 // model is the whole screen. Only Update and View touch it.
@@ -63,7 +64,7 @@ type model struct {
 	flashUntil time.Time
 	quitUntil  time.Time
 	ticking    bool
-	frames     int
+	spun       time.Duration
 }
 
 // apply is a change to the model, sent from another goroutine or a timer.
@@ -137,11 +138,15 @@ func (m *model) animate() {
 		return
 	}
 	m.ticking = true
-	m.after(frameInterval, func() {
+	interval := spinInterval
+	if m.conv.answer != nil {
+		interval = streamInterval
+	}
+	m.after(interval, func() {
 		spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 		m.ticking = false
-		m.frames++
-		m.painter.spinner = string(spinner[m.frames/2%len(spinner)])
+		m.spun += interval
+		m.painter.spinner = string(spinner[int(m.spun/spinInterval)%len(spinner)])
 		m.conv.showStreamed()
 	})
 }

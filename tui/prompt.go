@@ -56,11 +56,19 @@ func (m *model) prompt() *prompt {
 func (m *model) addPrompt(p *prompt) {
 	p.shown = time.Now()
 	m.prompts = append(m.prompts, p)
+	if p.conv != nil {
+		p.conv.awaitPerson(true)
+	}
 	m.notify("yoke needs you")
 }
 
 func (m *model) dropPrompts(gone func(*prompt) bool) {
 	first := m.prompt()
+	for _, p := range m.prompts {
+		if gone(p) && p.conv != nil {
+			p.conv.awaitPerson(false)
+		}
+	}
 	m.prompts = slices.DeleteFunc(m.prompts, gone)
 	if next := m.prompt(); next != nil && next != first {
 		next.shown = time.Now()

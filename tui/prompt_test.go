@@ -115,3 +115,17 @@ func TestAQuestionTakesANumberOrWords(t *testing.T) {
 		s.told("run t1: go", "reply 1 Large", "reply 1 neither")
 	})
 }
+
+func TestAnActionsTimeLeavesOutTheWaitForThePerson(t *testing.T) {
+	play(t, 120, 36, func(s *stage) {
+		s.say("save it")
+		began := time.Now()
+		s.emit(event.Action{ID: 1, Tool: "click"}, event.Approval{ID: 1, Card: saveCard})
+		s.sees("? click", "waiting for you")
+		s.pause(time.Minute)
+		s.emit(event.Settled{ID: 1})
+		s.pause(2 * time.Second)
+		s.emit(event.Result{ID: 1, Summary: `click "Save"`, Took: time.Since(began)})
+		s.sees(" 2.1s")
+	})
+}
