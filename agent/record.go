@@ -170,11 +170,10 @@ func (a *Agent) checkpoint(granted gate.State) {
 
 // beforeCommit records a commit as unanswered before it can leave, so that after
 // a crash only a person can have it sent again. The gate calls it from any goroutine.
-func (a *Agent) beforeCommit(_ gate.Card, ifLost gate.State) error {
+func (a *Agent) beforeCommit(ifLost gate.State) {
 	if r := a.running(); r != nil {
 		r.atRisk(ifLost)
 	}
-	return nil
 }
 
 func (a *Agent) restore(ctx context.Context, conversation int64) error {

@@ -174,7 +174,25 @@ func (a *action) checkInput(ctx context.Context) error {
 		g.follow(nil)
 		return err
 	}
+	if a.approved != nil {
+		g.announce(a.approved.digest)
+	}
 	return a.giveFiles(files, n.at.site)
+}
+
+// announce tells OnCommit's listener that these are about to leave.
+func (g *Gate) announce(digests ...string) {
+	g.mu.Lock()
+	notify := g.onCommit
+	g.mu.Unlock()
+	if notify == nil || len(digests) == 0 {
+		return
+	}
+	ifLost := g.State()
+	for _, sent := range digests {
+		ifLost.Unknown[sent] = true
+	}
+	notify(ifLost)
 }
 
 // follow makes a the latest call that could change a page, and returns the one before.

@@ -44,7 +44,7 @@ type Gate struct {
 	mu           sync.Mutex
 	mode         Mode
 	asker        Asker
-	onCommit     func(Card, State) error
+	onCommit     func(State)
 	forbidden    map[string]place
 	state        State
 	denied       set // what the person has refused since their last message
@@ -102,10 +102,9 @@ func (g *Gate) SetAsker(asker Asker) {
 	g.asker = asker
 }
 
-// OnCommit has notify hear of each commit before it is asked about or let go,
-// even one that is granted already. An error from it refuses the commit.
-// ifLost is the state to resume from should the process die before the outcome is known.
-func (g *Gate) OnCommit(notify func(card Card, ifLost State) error) {
+// OnCommit has notify hear of each commit or POST just before it is let go. ifLost
+// is the state to resume from should the process die before the outcome is known.
+func (g *Gate) OnCommit(notify func(ifLost State)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.onCommit = notify

@@ -57,7 +57,7 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 	}
 	r := readRequest(request, at)
 	if a.weigh(r).empty() {
-		a.pass(r, need{})
+		a.gate.announce(a.pass(r, need{})...)
 		return nil
 	}
 
@@ -77,7 +77,7 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 		}
 		return err
 	}
-	a.pass(r, n)
+	a.gate.announce(a.pass(r, n)...)
 	return nil
 }
 
@@ -90,7 +90,7 @@ func (a *action) obtain(ctx context.Context, r held, n need) error {
 	if changes && g.Mode() == Ask {
 		return refuseInAsk()
 	}
-	if lacks, err := g.lacking(n); err != nil || lacks.empty() && n.commit == nil {
+	if lacks, err := g.lacking(n); err != nil || lacks.empty() {
 		return err
 	}
 	if a.refused != nil {
@@ -252,8 +252,8 @@ func (a *action) signsIn(r held) bool {
 	return a.cleared[from.site] || a.gate.state.SignIns[from.site]
 }
 
-// pass notes a request that is about to leave.
-func (a *action) pass(r held, n need) {
+// pass notes a request that is about to leave. If it must not be repeated, pass returns all that the action has sent.
+func (a *action) pass(r held, n need) (sent []string) {
 	signsIn := a.signsIn(r)
 	g := a.gate
 	g.mu.Lock()
@@ -271,12 +271,13 @@ func (a *action) pass(r held, n need) {
 		a.approved = &approval{site: r.at.site, deed: n.commit.deed, digest: n.commit.digest}
 	}
 	if n.commit == nil && (!r.writes() || r.Kind == cdp.BeaconRequest || r.onlyAsks()) {
-		return
+		return nil
 	}
 	if a.approved != nil {
 		a.sent = append(a.sent, a.approved.digest)
 	}
-	if r.Method == http.MethodPost { // The other methods can be repeated safely.
+	if r.Method == http.MethodPost && (n.commit != nil || a.approved != nil || len(n.writes) > 0) { // The other methods can be repeated safely.
 		a.sent = append(a.sent, r.digest())
 	}
+	return slices.Clone(a.sent)
 }

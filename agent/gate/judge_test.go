@@ -123,10 +123,13 @@ func TestNothingIsSentAgainAfterNoAnswer(t *testing.T) {
 	s.free(s.do(click(mail, "Save"), fetch("POST", "/x", "n=2")))
 
 	var ifLost State
-	s.OnCommit(func(_ Card, state State) error { ifLost = state; return nil })
+	s.OnCommit(func(state State) { ifLost = state })
 	s.free(s.do(click(mail, "Send")))
 	s.Restore(ifLost)
 	s.asked(CommitCard, s.do(click(mail, "Send")))
+	s.free(s.do(click(mail, "Save"), fetch("POST", "/x", "n=3")))
+	s.Restore(ifLost)
+	s.asked(CommitCard, s.do(click(mail, "Save"), fetch("POST", "/x", "n=3")))
 }
 
 func TestSecretsAndChallengesAreThePersons(t *testing.T) {

@@ -142,9 +142,6 @@ func (n need) formGrant() Grant { return Grant{Kind: FormGrant, Site: n.at.site,
 
 // obtain returns nil once all of n is granted, asking the person for what is not.
 func (g *Gate) obtain(ctx context.Context, n need) error {
-	if err := g.announce(n); err != nil {
-		return err
-	}
 	lacks, err := g.lacking(n)
 	if err != nil || lacks.empty() {
 		return err
@@ -164,18 +161,6 @@ func (g *Gate) obtain(ctx context.Context, n need) error {
 		return err
 	}
 	return g.record(ctx, lacks, answer)
-}
-
-func (g *Gate) announce(n need) error {
-	g.mu.Lock()
-	notify, secrets := g.onCommit, g.secrets.sorted()
-	g.mu.Unlock()
-	if n.commit == nil || notify == nil {
-		return nil
-	}
-	ifLost := g.State()
-	ifLost.Unknown[n.commit.digest] = true
-	return notify(n.card(false, secrets), ifLost)
 }
 
 func (g *Gate) ask(ctx context.Context, n need) (Answer, error) {
