@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -16,7 +17,9 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/net/http/httpguts"
 
+	"yoke/internal/environ"
 	"yoke/internal/port"
 	"yoke/launcher/keeper"
 )
@@ -66,34 +69,82 @@ func attachKey(address *url.URL) string {
 // public is an address without the parts that can hold credentials.
 func public(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
-func keepAttached(ctx context.Context, text string, ready func(port.Address) error) error {
-	address, err := parseAttach(text)
+// parseHeaders reads lines such as "Authorization: Bearer $KEY". Its errors never repeat a value.
+func parseHeaders(lines []string) (http.Header, error) {
+	header := http.Header{}
+	for _, line := range lines {
+		name, value, ok := strings.Cut(line, ":")
+		value, err := environ.Expand(strings.TrimSpace(value))
+		if err != nil {
+			return nil, fmt.Errorf("--attach-header: %w", err)
+		}
+		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, errors.New("--attach-header takes one line, such as 'Authorization: Bearer $KEY'")
+		}
+		header.Add(name, value)
+	}
+	return header, nil
+}
+
+func keepAttached(ctx context.Context, given orders, ready func(port.Address) error) error {
+	socket, address, err := dialBrowser(ctx, given)
 	if err != nil {
 		return err
 	}
-	socket, err := dialBrowser(ctx, address)
-	if err == nil {
-		defer func() { _ = socket.CloseNow() }() // It can only report that it was closed already.
-		socket.SetReadLimit(-1)
-		err = keeper.Run(ctx, socketLink{socket}, keeper.Options{Attached: public(address)}, ready)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot attach to %s: %s. Start that browser with --remote-debugging-port and its own "+
-			"--user-data-dir, or leave out --attach to use yoke's own", public(address), attachCause(err))
+	defer func() { _ = socket.CloseNow() }() // It can only report that it was closed already.
+	socket.SetReadLimit(-1)
+	if err := keeper.Run(ctx, socketLink{socket}, keeper.Options{Attached: public(address)}, ready); err != nil {
+		return cannotAttach(address, err)
 	}
 	return nil
 }
 
-func dialBrowser(ctx context.Context, address *url.URL) (*websocket.Conn, error) {
-	if !isSocket(address) {
-		var err error
-		if address, err = discover(ctx, address); err != nil {
-			return nil, err
-		}
+func cannotAttach(address *url.URL, err error) error {
+	advice := "Start that browser with --remote-debugging-port and its own --user-data-dir, or leave out --attach to use yoke's own"
+	switch {
+	case address.Scheme == "wss":
+		advice = "Check the address, and any token in it or in --attach-header"
+	case inWSL():
+		advice = "To reach Windows' Chrome from WSL, " + wslAttachAdvice
 	}
-	ctx, cancel := context.WithTimeout(ctx, consentLimit)
+	return fmt.Errorf("cannot attach to %s: %s. %s", public(address), attachCause(err), advice)
+}
+
+func dialBrowser(ctx context.Context, given orders) (*websocket.Conn, *url.URL, error) {
+	if isEveryday(given.Attach) {
+		return dialEveryday(ctx)
+	}
+	address, err := parseAttach(given.Attach)
+	if err != nil {
+		return nil, nil, err
+	}
+	found := address
+	if !isSocket(address) {
+		found, err = discover(ctx, address, given.Header)
+	}
+	var socket *websocket.Conn
+	if err == nil {
+		socket, err = dialSocket(ctx, found, given.Header, consentLimit)
+	}
+	if err != nil {
+		return nil, nil, cannotAttach(address, err)
+	}
+	return socket, address, nil
+}
+
+// clientFor follows no redirect with headers, which would hand them to another host.
+func clientFor(header http.Header) *http.Client {
+	if len(header) == 0 {
+		return http.DefaultClient
+	}
+	return &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+func dialSocket(ctx context.Context, address *url.URL, header http.Header, limit time.Duration) (*websocket.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	socket, response, err := websocket.Dial(ctx, address.String(), nil) //nolint:bodyclose // Dial owns the body.
+	options := &websocket.DialOptions{HTTPHeader: header, HTTPClient: clientFor(header)}
+	socket, response, err := websocket.Dial(ctx, address.String(), options) //nolint:bodyclose // Dial owns the body.
 	if err != nil && response != nil {
 		return nil, fmt.Errorf("it answered %s, not as a debug port does", statusText(response))
 	}
@@ -102,14 +153,15 @@ func dialBrowser(ctx context.Context, address *url.URL) (*websocket.Conn, error)
 
 // discover asks a debug port for its browser's socket. Only the path is taken
 // from the answer: behind a tunnel or in a container, the host it names is wrong.
-func discover(ctx context.Context, address *url.URL) (*url.URL, error) {
+func discover(ctx context.Context, address *url.URL, header http.Header) (*url.URL, error) {
 	ctx, cancel := context.WithTimeout(ctx, attachLimit)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.JoinPath("json", "version").String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	maps.Copy(request.Header, header)
+	response, err := clientFor(header).Do(request)
 	if err != nil {
 		return nil, err
 	}

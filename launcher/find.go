@@ -12,16 +12,18 @@ import (
 
 const snapCommands = "/snap/bin/"
 
-const wslAdvice = "yoke cannot start a Windows browser from WSL. Install Chrome or Chromium inside WSL; or turn on " +
-	"WSL's mirrored networking, start the Windows one with --remote-debugging-port=9222 and its own " +
-	"--user-data-dir, and use --attach 127.0.0.1:9222"
+const wslAdvice = "yoke cannot start a Windows browser from WSL. Install Chrome or Chromium inside WSL; or " + wslAttachAdvice
+
+const wslAttachAdvice = "turn on WSL's mirrored networking (networkingMode=mirrored in .wslconfig), start the Windows browser with " +
+	"--remote-debugging-port=9222 and its own --user-data-dir, and use --attach 127.0.0.1:9222"
+
+func inWSL() bool { return runtime.GOOS == "linux" && os.Getenv("WSL_DISTRO_NAME") != "" }
 
 // Find returns the browser's executable: the one that YOKE_CHROME names, or
 // the first installed of Chrome, Chromium, Edge and Brave.
 func Find() (string, error) {
-	inWSL := runtime.GOOS == "linux" && os.Getenv("WSL_DISTRO_NAME") != ""
 	if named := os.Getenv("YOKE_CHROME"); named != "" {
-		if inWSL && strings.EqualFold(filepath.Ext(named), ".exe") {
+		if inWSL() && strings.EqualFold(filepath.Ext(named), ".exe") {
 			return "", errors.New(wslAdvice)
 		}
 		found, err := exec.LookPath(named)
@@ -36,7 +38,7 @@ func Find() (string, error) {
 			return found, nil
 		}
 	}
-	if inWSL {
+	if inWSL() {
 		return "", errors.New("no browser was found, and " + wslAdvice)
 	}
 	return "", errors.New("no browser was found; install Chrome, Chromium, Edge or Brave, or set YOKE_CHROME to its executable")

@@ -30,7 +30,8 @@ var ErrNotRunning = errors.New("yoke's browser is not running")
 // Options says which browser is wanted.
 type Options struct {
 	Profile    string        // empty for DefaultProfile
-	Attach     string        // someone else's debug port, in place of a profile
+	Attach     string        // someone else's debug port, or Everyday, in place of a profile
+	Headers    []string      // "Name: value", sent when attaching
 	Headless   bool          // applies only if the browser has to be started
 	IdleLimit  time.Duration // how long a headless browser outlives its last client; 0 for ten minutes
 	Executable string        // the program that runs the keeper; empty for this one
@@ -38,8 +39,17 @@ type Options struct {
 
 // Validate reports a profile name or an address that cannot be right.
 func (o Options) Validate() error {
+	if _, err := parseHeaders(o.Headers); err != nil {
+		return err
+	}
 	_, err := o.slot()
 	return err
+}
+
+// NeedsConsent reports whether connecting now would make the person's browser ask them.
+func (o Options) NeedsConsent() bool {
+	at, _ := o.slot() // Everyday always has one.
+	return isEveryday(o.Attach) && !at.occupied()
 }
 
 // Started says what Connect did.

@@ -22,6 +22,9 @@ import (
 type slot string
 
 func (o Options) slot() (slot, error) {
+	if isEveryday(o.Attach) {
+		return slot(filepath.Join(paths.Run(), "attach-"+Everyday)), nil
+	}
 	if o.Attach != "" {
 		address, err := parseAttach(o.Attach)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -30,6 +31,7 @@ const claimLimit = 100 * time.Millisecond
 type orders struct {
 	Slot        slot
 	Attach      string
+	Header      http.Header
 	Browser     string
 	ProfileDir  string
 	Headless    bool
@@ -46,7 +48,8 @@ type report struct {
 
 func (o Options) orders(at slot, restoreTabs bool) (orders, error) {
 	if o.Attach != "" {
-		return orders{Slot: at, Attach: o.Attach}, nil
+		header, err := parseHeaders(o.Headers)
+		return orders{Slot: at, Attach: o.Attach, Header: header}, err
 	}
 	browser, err := Find()
 	if err != nil {
@@ -173,7 +176,7 @@ func keep(ctx context.Context, given orders, tell func(report)) error {
 		return nil
 	}
 	if given.Attach != "" {
-		return keepAttached(ctx, given.Attach, ready)
+		return keepAttached(ctx, given, ready)
 	}
 	browser, err := launch(ctx, given)
 	if err != nil {

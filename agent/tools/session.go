@@ -133,6 +133,7 @@ func (s *Session) connect(ctx context.Context) (*cdp.Browser, error) {
 		return nil, err
 	}
 	s.options.Gate.Forbid(fmt.Sprintf("127.0.0.1:%d", b.Status().DebugPort))
+	s.options.Gate.Forbid(b.Status().Attached)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.browser, s.current, s.private = b, nil, nil

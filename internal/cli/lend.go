@@ -20,7 +20,7 @@ import (
 const verbGroup = "verbs"
 
 func lendCommands(f *flags) []*cobra.Command {
-	return slices.Concat(verbCommands(f), []*cobra.Command{mcpCommand(f), guideCommand()})
+	return slices.Concat(verbCommands(f), []*cobra.Command{mcpCommand(f), serveCommand(f), sessionCommand(f), guideCommand()})
 }
 
 // groupCommands keeps the many verbs apart in the help, and lets their flags come before them.

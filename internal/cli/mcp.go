@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -9,7 +10,9 @@ import (
 
 	"yoke/agent"
 	"yoke/agent/gate"
+	"yoke/internal/lend"
 	"yoke/internal/mcp"
+	"yoke/launcher"
 )
 
 func mcpCommand(f *flags) *cobra.Command {
@@ -24,13 +27,19 @@ func mcpCommand(f *flags) *cobra.Command {
 			}
 			agents := &taskAgents{flags: f, cmd: cmd}
 			defer agents.close()
-			server := mcp.NewServer(mcp.Options{Version: buildVersion(), Lend: options, Agents: agents.options, Diagnose: f.diagnose})
+			server := mcp.NewServer(f.mcpOptions(options, agents))
 			defer server.Close()
 			return server.Run(cmd.Context(), &sdk.StdioTransport{})
 		},
 	}
 	addLendFlags(cmd, gate.Act)
 	return cmd
+}
+
+func (f *flags) mcpOptions(options lend.Options, agents *taskAgents) mcp.Options {
+	profiles, _ := launcher.Profiles() // If they cannot be listed, none can be chosen.
+	others := slices.ContainsFunc(profiles, func(profile launcher.Profile) bool { return profile.Name != f.profile })
+	return mcp.Options{Version: buildVersion(), Lend: options, Agents: agents.options, Diagnose: f.diagnose, ManyProfiles: others && f.attach == ""}
 }
 
 // taskAgents opens the store and the models at the first task, since browser tools need neither.

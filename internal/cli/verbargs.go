@@ -148,10 +148,7 @@ func readInput(cmd *cobra.Command, mayBeSecret bool) (string, error) {
 		if !mayBeSecret {
 			return "", errors.New("give the text, or pipe it in")
 		}
-		fmt.Fprint(cmd.ErrOrStderr(), "Text (not shown): ")
-		defer fmt.Fprintln(cmd.ErrOrStderr())
-		text, err := term.ReadPassword(os.Stdin.Fd())
-		return string(text), err
+		return readHidden(cmd, "Text (not shown): ")
 	}
 	text, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), largestInput+1))
 	switch {
@@ -160,7 +157,35 @@ func readInput(cmd *cobra.Command, mayBeSecret bool) (string, error) {
 	case len(text) == 0 && err == nil:
 		return "", errors.New("give the text, or pipe it in")
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(string(text), "\uFEFF"), "\n"), "\r"), err
+	return asTyped(text), err
+}
+
+// asTyped drops what a shell or an editor adds around a line.
+func asTyped(piped []byte) string {
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(string(piped), "\uFEFF"), "\n"), "\r")
+}
+
+// readHidden asks at the terminal without showing the answer, and gives way to ctrl+c.
+func readHidden(cmd *cobra.Command, prompt string) (string, error) {
+	before, err := term.GetState(os.Stdin.Fd())
+	if err != nil {
+		return "", err
+	}
+	fmt.Fprint(cmd.ErrOrStderr(), prompt)
+	defer fmt.Fprintln(cmd.ErrOrStderr())
+	var text []byte
+	read := make(chan error, 1)
+	go func() { // If it is given up on, the process is about to end.
+		var err error
+		text, err = term.ReadPassword(os.Stdin.Fd())
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		return string(text), err
+	case <-cmd.Context().Done():
+		return "", errors.Join(errors.New("stopped"), term.Restore(os.Stdin.Fd(), before))
+	}
 }
 
 func readTabs(words []string, args map[string]any) error {

@@ -9,7 +9,7 @@ import (
 	"yoke/internal/port"
 )
 
-// announcer tells a running screen what a client is doing.
+// announcer tells a running screen what a client is doing, and never what it typed or read.
 type announcer struct {
 	from    string
 	conn    atomic.Pointer[port.Conn]
@@ -35,17 +35,7 @@ func (a *announcer) begin(tool string) (finished func(tools.Result)) {
 	}
 }
 
-// tell passes on the outline of a run: never what was typed, read or pictured.
 func (a *announcer) tell(e event.Event) bool {
-	switch told := e.(type) {
-	case event.Action:
-		e = event.Action{ID: told.ID, Tool: told.Tool}
-	case event.Result:
-		e = event.Result{ID: told.ID, Tool: told.Tool, Summary: told.Summary, Error: told.Error, Took: told.Took}
-	case event.Started, event.Page, event.Control, event.Ended:
-	default:
-		return false
-	}
 	conn := a.conn.Load()
 	if conn == nil {
 		return false

@@ -166,13 +166,13 @@ func (c *Client) Tabs(ctx context.Context, at Place) (port.Tabs, error) {
 	return list, err
 }
 
-// Session returns the way to the browser for a place.
-func (c *Client) Session(at Place) (*tools.Session, error) {
+// Frontmost returns the id of the tab that the person is looking at, or "".
+func (c *Client) Frontmost(ctx context.Context, at Place) (string, error) {
 	s, err := c.seatFor(at, "")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return s.Session, nil
+	return s.Frontmost(ctx)
 }
 
 // End closes a named session's tabs, in the profile named or else in each that it has used.

@@ -61,12 +61,11 @@ type Status struct {
 
 // Task is a run of yoke's own agent for a client. It outlives the call that started it.
 type Task struct {
-	client    *Client
-	agent     *agent.Agent
-	announcer announcer
-	stop      context.CancelFunc
-	done      chan struct{}
-	replies   chan string
+	client  *Client
+	agent   *agent.Agent
+	stop    context.CancelFunc
+	done    chan struct{}
+	replies chan string
 
 	mu      sync.Mutex
 	status  Status
@@ -101,7 +100,7 @@ func (c *Client) Start(ctx context.Context, agents Agents, request Request) (*Ta
 	t.status = Status{ID: strings.ToLower(rand.Text()[:8]), State: Running}
 	options.Gate, options.Schema, options.Emit, options.Ask = c.options.Gate, schema, t.note, t.ask
 	options.Gate.Mode, options.Gate.Asker = mode, gate.AskerFunc(t.approve)
-	options.Browser = c.toolOptions(s.place, port.Identity{Session: s.place.Session}, &t.announcer)
+	options.Browser = c.toolOptions(s.place, port.Identity{Session: s.place.Session}, new(announcer)) // A run announces itself.
 	options.Browser.Resume = true
 	if t.agent, err = agent.New(ctx, options); err != nil {
 		return nil, err
@@ -215,7 +214,6 @@ func (t *Task) update(change func(*Status)) {
 }
 
 func (t *Task) note(e event.Event) {
-	t.announcer.tell(e)
 	switch told := e.(type) {
 	case event.Request, event.Delta:
 		return // They are large, and a request holds the person's memory.

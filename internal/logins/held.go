@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -79,7 +80,7 @@ func sitesOf(hosts []string) []string {
 // siteOf has no port, because cookies have none.
 func siteOf(host string) string {
 	host = strings.TrimPrefix(host, ".")
-	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil && net.ParseIP(host) == nil {
 		return site
 	}
 	return host

@@ -37,7 +37,7 @@ type taskArgs struct {
 // addTaskTools adds one tool for all of a task's life, as every definition is paid for on every turn.
 func (s *Server) addTaskTools(elicitor *Elicitor) {
 	declared := &mcp.Tool{
-		Name: "task", Description: "Have yoke's own model do the task in text, or extract to schema.", InputSchema: json.RawMessage(taskSchema),
+		Name: "task", Description: "Have yoke's own model do the task in text, or extract to schema.", InputSchema: s.withPlace(json.RawMessage(taskSchema)),
 		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(true)},
 	}
 	s.AddTool(declared, elicitor.Wrap(func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
