@@ -32,6 +32,7 @@ var thunk = sync.OnceValue(func() *regexp.Regexp {
 
 // Evaluation is what a script came to. Its text is the page's, and has not been blanked.
 type Evaluation struct {
+	Type  string // as typeof says
 	Text  string
 	Threw bool
 }
@@ -148,7 +149,7 @@ func evaluate(ctx context.Context, session port.Session, code string) (Evaluatio
 	if thrown != nil {
 		return threw(exceptionText(thrown)), nil
 	}
-	return Evaluation{Text: primitiveText(value)}, nil
+	return Evaluation{Text: primitiveText(value), Type: string(got.Result.Type)}, nil
 }
 
 func threw(description string) Evaluation {

@@ -31,8 +31,9 @@ type Result struct {
 	Wrote      bool   // a request that may change something was sent
 	Secret     bool   // the call was aimed at a secret field, so its arguments must not be kept
 	Page       cdp.Page
-	Downloaded []string     // the paths of the files that it saved
-	Trail      *event.Trail // for an action of the agent's, what a workflow needs to do it again
+	Value      *cdp.Evaluation // what a script came to; it may be shown only if Err is nil
+	Downloaded []string        // the paths of the files that it saved
+	Trail      *event.Trail    // for an action of the agent's, what a workflow needs to do it again
 }
 
 // String is the result as a model reads it.

@@ -50,7 +50,8 @@ func runsCode(intent gate.Intent, run func(context.Context, *cdp.Action) (cdp.Ev
 		look: func(ctx context.Context, c *call) (cdp.Sight, error) {
 			sight, err := diagnose(func(_ context.Context, c *call, diary *cdp.Diary) (string, error) {
 				diary.Learn(before.Words)
-				return diary.Text(result.Text, c.characters()), nil
+				c.result.Value = &cdp.Evaluation{Type: result.Type, Text: diary.Text(result.Text, c.characters())}
+				return c.result.Value.Text, nil
 			})(ctx, c)
 			if err != nil || !c.result.Departed && intent.Effect != gate.PageTool {
 				return sight, err

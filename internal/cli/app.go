@@ -8,6 +8,7 @@ import (
 	"yoke/agent"
 	"yoke/agent/gate"
 	"yoke/internal/config"
+	"yoke/internal/mcp"
 	"yoke/internal/models"
 	"yoke/internal/store"
 	"yoke/llm"
@@ -18,6 +19,7 @@ type app struct {
 	flags    *flags
 	settings config.Config
 	library  *models.Library
+	remotes  []*mcp.Remote
 	store    *store.Store // nil if it cannot be opened,
 	storeErr error        // for this reason
 }
@@ -33,7 +35,7 @@ func (f *flags) openApp(ctx context.Context, notices io.Writer) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	app := &app{flags: f, settings: settings, library: library}
+	app := &app{flags: f, settings: settings, library: library, remotes: remotes(settings)}
 	if app.store, app.storeErr = f.openStore(ctx, settings); app.storeErr != nil {
 		fmt.Fprintln(notices, "Nothing will be saved:", app.storeErr)
 	}
@@ -41,6 +43,9 @@ func (f *flags) openApp(ctx context.Context, notices io.Writer) (*app, error) {
 }
 
 func (app *app) Close() {
+	for _, remote := range app.remotes {
+		remote.Close()
+	}
 	if app.store != nil {
 		_ = app.store.Close() // Each write was complete when it returned.
 	}
@@ -53,6 +58,7 @@ func (app *app) agentOptions(mode gate.Mode, driver string) (agent.Options, erro
 	return app.flags.lendSkills(agent.Options{
 		Model:    app.actingModel,
 		ModelFor: app.library.ForJob,
+		Extra:    app.remoteTools(),
 		Gate:     gateOptions,
 		Browser:  app.flags.sessionOptions(app.settings, nil, driver),
 		Store:    app.store,

@@ -33,6 +33,7 @@ func mcpCommand(f *flags) *cobra.Command {
 		},
 	}
 	addLendFlags(cmd, gate.Act)
+	cmd.AddCommand(remoteCommands(f)...)
 	return cmd
 }
 

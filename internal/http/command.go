@@ -137,10 +137,10 @@ func dataOf(result tools.Result) object {
 	if page := result.Page; page.Tab != "" {
 		data["tab"], data["tabId"], data["url"], data["title"] = page.Tab, tabNumber(page.Tab), page.URL, page.Title
 	}
-	if value := result.Value; value != nil {
+	if value := result.Value; value != nil && result.Err == nil {
 		if data["type"], data["value"] = value.Type, value.Text; value.Type == "undefined" {
 			data["value"] = nil
-		} else if value.Type != "string" && json.Valid([]byte(value.Text)) {
+		} else if (value.Type != "string" || value.Text == `""`) && json.Valid([]byte(value.Text)) {
 			data["value"] = json.RawMessage(value.Text)
 		}
 	}
