@@ -53,6 +53,9 @@ func (c *Config) check() *problem {
 			c.checkChoice(key+".", c.Roles[name]),
 		)
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
+		found = cmp.Or(found, require((c.MCP[name].Command == "") != (c.MCP[name].URL == ""), "mcp."+name, "needs either a command or a url"))
+	}
 	return found
 }
 

@@ -66,6 +66,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		`model = "C:\models\q.gguf"`:                 "single quotes",
 		"\napi_key = 'sk-1'":                         "line 2: an API key does not go in this file",
 		"[providers.openai]\nkey_env = 'sk-1'":       "line 2: providers.openai.key_env must be the name",
+		"\n[mcp.notes]\nargs = []":                   "line 2: mcp.notes needs either",
 		"\n\nvision = 'maybe'":                       "line 3: vision must be one of",
 		"\nspending_cap = nan":                       "line 2: spending_cap must be",
 		"\nprovider = 'opneai'":                      `line 2: provider names "opneai"`,
