@@ -221,7 +221,7 @@ func (r *run) remember(ctx context.Context, call llm.Call, done Done) {
 		r.page = before
 	}
 	turn := r.memory.answer(call, text)
-	if turn.View = showsWholePage(done, before); turn.View {
+	if turn.View = showsWholePage(done); turn.View {
 		r.lostView = false
 	}
 	if result.Image != nil && r.frame.info.Vision {
@@ -240,9 +240,9 @@ func (r *run) remember(ctx context.Context, call llm.Call, done Done) {
 	}
 }
 
-func showsWholePage(done Done, before cdp.Page) bool {
+func showsWholePage(done Done) bool {
 	result := done.Result
-	whole := slices.Contains([]string{"navigate", "snapshot", "search", "tabs"}, done.Tool) || result.Departed && result.Page.URL != before.URL
+	whole := slices.Contains([]string{"navigate", "snapshot", "search", "tabs"}, done.Tool) || result.Loaded
 	return whole && result.Err == nil && result.Page.URL != "" && !readsAside(done.Tool, done.Args)
 }
 

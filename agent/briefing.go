@@ -153,8 +153,8 @@ func (r *run) observe(ctx context.Context) error {
 		case r.used() <= r.frame.limit():
 			return nil
 		case attempt == 0:
-			// The model has yet to see the results of its last calls, so they stay.
-			r.compact(max(m.unseen(), (r.frame.limit()-r.frame.tokens)/10))
+			// The model has yet to see the results of its last calls, so they stay, and the page before if it fits.
+			r.compact(max(m.unseen(), 2*r.frame.view()+hintTokens))
 		case m.squeeze(int(float64(r.frame.limit())/r.scale()) - r.frame.tokens - 1):
 			return nil
 		case attempt == 1:

@@ -151,7 +151,9 @@ func TestSlipsOfSmallModelsAreForgiven(t *testing.T) {
 		text(`I will. <tool_call>{"name": "click", "arguments": {"ref": %d}}</tool_call>`),
 		text(`browser_click(id="[%d]")`),
 		func(r request) reply { return reply{Thinking: text(`click({"ref": %d})`)(r).Text} },
-		func(r request) reply { return testkit.Call("use", args{"tool": "click", "with": args{"ref": r.Ref("Add")}}) },
+		func(r request) reply {
+			return testkit.Call("use", args{"tool": "click", "with": args{"ref": r.Ref("Add")}})
+		},
 		func(request) reply { return reply{} },
 		call("tap", nil),
 		func(r request) reply {
@@ -234,7 +236,9 @@ func TestAskModeSendsNoClick(t *testing.T) {
 func TestAnExtraToolIsNamedExplainedAndCalled(t *testing.T) {
 	weather := agent.ExtraTool{
 		Tool: llm.Tool{Name: "weather", Description: "Forecast.", Schema: []byte(`{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`)},
-		Run:  func(_ context.Context, _ *gate.Gate, args json.RawMessage) (string, error) { return "Rain for " + string(args), nil },
+		Run: func(_ context.Context, _ *gate.Gate, args json.RawMessage) (string, error) {
+			return "Rain for " + string(args), nil
+		},
 	}
 	s := open(t, "about:blank", testkit.Steps(call("use", args{"tool": "weather"}), call("weather", args{"city": "Oslo"}), say("Rain.")), func(s *stage) {
 		s.options.Extra = append(s.options.Extra, func(context.Context) ([]agent.ExtraTool, error) { return []agent.ExtraTool{weather}, nil })

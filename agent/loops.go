@@ -101,7 +101,7 @@ func (l *loops) observeRepeat(done Done) verdict {
 func fingerprint(done Done) uint64 {
 	result := done.Result
 	call, text := string(done.Args), result.String()
-	if result.Departed || done.Tool == "navigate" {
+	if result.Loaded || done.Tool == "navigate" {
 		call, text = result.Summary+entered(done), withoutRefs(text)
 	}
 	hash := fnv.New64a()

@@ -32,6 +32,7 @@ type Result struct {
 	Secret     bool   // the call was aimed at a secret field, so its arguments must not be kept
 	Page       cdp.Page
 	Value      *cdp.Evaluation // what a script came to; it may be shown only if Err is nil
+	Loaded     bool            // the tab has a new document, which Text shows whole
 	Downloaded []string        // the paths of the files that it saved
 	Trail      *event.Trail    // for an action of the agent's, what a workflow needs to do it again
 }
@@ -244,6 +245,7 @@ func (c *call) describe(ctx context.Context) ([]cdp.Control, error) {
 func (c *call) perform(ctx context.Context, guard cdp.Guard) error {
 	c.beginTrail(ctx)
 	outcome, err := c.on.Do(ctx, guard, func(ctx context.Context, a *cdp.Action) error { return c.act(ctx, a, c) })
+	c.result.Loaded = outcome.Navigated
 	// A note says that a field did not keep its value, which must be read back before it is sent.
 	c.result.Wrote, c.result.Departed = outcome.Wrote, outcome.Navigated || len(outcome.Notes) > 0
 	if len(outcome.Unanswered) > 0 || outcome.Wrote && err != nil && outcome.Refused == nil {
