@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -85,13 +86,12 @@ type Diary struct {
 	MessagesDropped, RequestsDropped int
 }
 
-// ReadDiary reads a tab's log without touching its page, so only the credentials
-// in the log itself, and those in secrets, are known to it.
-func ReadDiary(ctx context.Context, conn *port.Conn, tab target.ID, pageURL string, secrets *redact.Secrets) (*Diary, error) {
-	if _, err := port.Call(ctx, conn.Browser(), port.Watch, port.TabParams{TargetID: tab}); err != nil {
+// readLog does not touch the page, so it knows only the credentials in secrets and in the log itself.
+func (t *Tab) readLog(ctx context.Context, secrets *redact.Secrets) (*Diary, error) {
+	if _, err := ask(ctx, t.browser, port.Watch, port.TabParams{TargetID: t.target}); err != nil {
 		return nil, err
 	}
-	log, err := port.Call(ctx, conn.Browser(), port.GetLog, port.TabParams{TargetID: tab})
+	log, err := ask(ctx, t.browser, port.GetLog, port.TabParams{TargetID: t.target})
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func ReadDiary(ctx context.Context, conn *port.Conn, tab target.ID, pageURL stri
 		r.Explain(messages)
 	}
 	return &Diary{
-		Words: devlog.NewWords(pageURL, secrets, requests), Messages: messages, Requests: requests,
+		Words: devlog.NewWords(t.Page().URL, secrets, requests), Messages: messages, Requests: requests,
 		MessagesDropped: log.ConsoleDropped, RequestsDropped: log.NetworkDropped,
 	}, nil
 }
@@ -116,7 +116,7 @@ func (t *Tab) Diary(ctx context.Context) (*Diary, error) {
 	if err := t.learnFields(ctx, secrets); err != nil {
 		return nil, err
 	}
-	diary, err := ReadDiary(ctx, t.browser.conn, t.target, t.Page().URL, secrets)
+	diary, err := t.readLog(ctx, secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -131,6 +131,15 @@ func (t *Tab) Diary(ctx context.Context) (*Diary, error) {
 		secrets.Cookie(cookie.Name, cookie.Value)
 	}
 	return diary, err
+}
+
+// DiaryAfter is Diary, but returns nil, and leaves the page alone, if nothing has been logged since last.
+func (t *Tab) DiaryAfter(ctx context.Context, last *Diary) (*Diary, error) {
+	now, err := t.readLog(ctx, new(redact.Secrets))
+	if err != nil || last != nil && reflect.DeepEqual(now.Messages, last.Messages) && reflect.DeepEqual(now.Requests, last.Requests) {
+		return nil, err
+	}
+	return t.Diary(ctx)
 }
 
 type pageSecrets struct {

@@ -167,10 +167,13 @@ func (c Chosen) Inspect(ctx context.Context, properties []string, words devlog.W
 	defer listen(t, css.StyleSheetAdded, func(_ target.SessionID, added css.EventStyleSheetAdded) {
 		sheets.Store(string(added.Header.StyleSheetID), devlog.Frame{URL: added.Header.SourceURL, Line: int(added.Header.StartLine)})
 	})()
+	port.Send(d.session, dom.Enable, dom.EnableParams{})
 	port.Send(d.session, dom.GetDocument, dom.GetDocumentParams{Depth: new(int64(0))})
-	port.Send(d.session, css.Enable, cdp.Empty{})
 	defer port.Send(d.session, dom.Disable, cdp.Empty{})
 	defer port.Send(d.session, css.Disable, cdp.Empty{})
+	if _, err := port.Call(ctx, d.session, css.Enable, cdp.Empty{}); err != nil {
+		return found, err
+	}
 	node, err := port.Call(ctx, d.session, dom.RequestNode, dom.RequestNodeParams{ObjectID: handle.ObjectID})
 	if err != nil {
 		return found, err

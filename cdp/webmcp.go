@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/cdproto/webmcp"
 
@@ -60,6 +61,16 @@ func (t *Tab) PageTools(ctx context.Context) ([]PageTool, error) {
 	return slices.SortedFunc(slices.Values(found), func(a, b PageTool) int { return cmp.Compare(a.Name, b.Name) }), nil
 }
 
+// Some versions of Chrome know a tool by its name, and others by an id.
+type invokeToolParams struct {
+	FrameID  cdp.FrameID   `json:"frameId"`
+	ToolID   webmcp.ToolID `json:"toolId,omitzero"`
+	ToolName string        `json:"toolName"`
+	Input    jsonv2.Value  `json:"input"`
+}
+
+var invokeTool = cdp.Command[invokeToolParams, webmcp.InvokeToolResult]{Method: webmcp.CommandInvokeTool}
+
 // Invoke calls a page's tool with a JSON object, and waits for its answer.
 func (a *Action) Invoke(ctx context.Context, tool PageTool, input []byte) (result Evaluation, err error) {
 	const mostAnswers = 16 // The page may be calling its tools too.
@@ -76,7 +87,7 @@ func (a *Action) Invoke(ctx context.Context, tool PageTool, input []byte) (resul
 			return errGone
 		}
 		a.touch(d)
-		call, err := port.Call(ctx, tool.session, webmcp.InvokeTool, webmcp.InvokeToolParams{FrameID: tool.frame, ToolID: tool.id, Input: input})
+		call, err := port.Call(ctx, tool.session, invokeTool, invokeToolParams{tool.frame, tool.id, tool.Name, input})
 		for err == nil {
 			select {
 			case answer := <-answers:

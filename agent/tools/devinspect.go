@@ -51,7 +51,10 @@ func inspect(_ *Session, args inspectArgs) (step, error) {
 			return "", err
 		}
 		found, err := element.Inspect(ctx, properties, diary.Words)
-		if err == nil && (args.Highlight || args.Pick) {
+		if err != nil {
+			return "", err
+		}
+		if args.Highlight || args.Pick {
 			err = element.Highlight(ctx)
 		}
 		if element.Matches > 1 {

@@ -48,7 +48,7 @@ func TestInspectSourceAndStorage(t *testing.T) {
 	wantNone(t, stored, "oatmeal", "private words")
 }
 
-func TestEmulationOutlastsItsClientUntilReset(t *testing.T) {
+func TestEachEmulationReplacesTheLast(t *testing.T) {
 	site := testkit.NewSite(t, testkit.Pages{"/": `<meta name="viewport" content="width=device-width"><p>Hi</p>`})
 	d := visit(t, site.URL)
 	const state = `[innerWidth, navigator.maxTouchPoints > 0, /Mobile/.test(navigator.userAgent), matchMedia('(prefers-color-scheme: dark)').matches, await fetch('/').then(() => 'on', () => 'off')]`

@@ -17,7 +17,7 @@ import (
 // DemoSeed is the seed of the site that `yoke demo` shows.
 const DemoSeed = 1
 
-//go:embed pages static
+//go:embed pages static broken
 var files embed.FS
 
 // Site is a running practice site.
@@ -77,6 +77,7 @@ func suggestions(s State) []string {
 func (s *Site) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/", http.FileServerFS(files))
+	s.routeBroken(mux)
 	for pattern, handle := range map[string]handler{
 		"GET /":         func(*State, *http.Request) reply { return notFound() },
 		"GET /{$}":      func(s *State, _ *http.Request) reply { return show("home", "Welcome", suggestions(*s)) },
