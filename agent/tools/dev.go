@@ -38,7 +38,7 @@ func diagnose(word func(ctx context.Context, c *call, diary *cdp.Diary) (string,
 			r.Body = gate.HideSecrets(r.ContentType(), r.Body)
 		}
 		text, err := word(ctx, c, diary)
-		return cdp.Sight{Text: text, Frames: c.on.Frames()}, err
+		return cdp.Sight{Text: text, Frames: append(c.on.Frames(), c.frames...)}, err
 	}
 }
 

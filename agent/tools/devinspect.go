@@ -9,6 +9,7 @@ import (
 
 	"yoke/cdp"
 	"yoke/cdp/devlog"
+	"yoke/internal/safetext"
 )
 
 // longestLine bounds one line of a report, in characters.
@@ -66,11 +67,18 @@ func inspect(_ *Session, args inspectArgs) (step, error) {
 
 func wordInspection(found cdp.Inspection, asked []string, w devlog.Words) []string {
 	lines := []string{found.Selector, found.HTML, "box: " + found.Box, found.Obstacle, "computed: " + strings.Join(found.Computed, "; ")}
+	// A framework gives one function dozens of events.
+	types := map[devlog.Frame][]string{}
 	for _, listener := range found.Listeners {
-		if listener.At.URL == "" {
-			lines = append(lines, "on "+listener.Type)
-		} else {
-			lines = append(lines, "on "+listener.Type+": "+w.Place(listener.At)+" "+listener.At.Code)
+		types[listener.At] = append(types[listener.At], listener.Type)
+	}
+	for _, listener := range found.Listeners {
+		if shared := types[listener.At]; shared != nil {
+			line := "on " + safetext.Clip(strings.Join(shared, ", "), longestLine/4)
+			if listener.At.URL != "" {
+				line += ": " + w.Place(listener.At) + " " + listener.At.Code
+			}
+			lines, types[listener.At] = append(lines, line), nil
 		}
 	}
 	if len(found.Listeners) == 0 {
@@ -122,6 +130,7 @@ func source(_ *Session, args sourceArgs) (step, error) {
 		case len(addresses) > 1 || args.URL == "":
 			return listing(wordLines(addresses, diary.Words), c.budget()/2, "narrow with url"), nil
 		}
+		c.frames = addresses
 		text, err := sources.Text(ctx, addresses[0])
 		if err != nil {
 			return "", err
@@ -167,9 +176,10 @@ func searchSources(ctx context.Context, c *call, sources *cdp.Sources, addresses
 			}
 			for _, at := range wanted.FindAllStringIndex(line, mostInLine) {
 				// What matches only before it is blanked would give a secret away.
-				entry := fmt.Sprintf("%s:%d %s", w.Line(address, longestLine), i+1, w.Line(w.Around(line, at[0]), longestLine))
-				if wanted.MatchString(w.Around(line, at[0])) && !slices.Contains(found, entry) {
-					found = append(found, entry)
+				code := w.Around(line, at[0])
+				entry := fmt.Sprintf("%s:%d %s", w.Line(address, longestLine), i+1, w.Line(code, longestLine))
+				if wanted.MatchString(code) && !slices.Contains(found, entry) {
+					found, c.frames = append(found, entry), append(c.frames, address)
 				}
 			}
 		}

@@ -151,7 +151,7 @@ func listRequests(ctx context.Context, c *call, diary *cdp.Diary, requests []*de
 	for i, r := range requests {
 		lines[i] = diary.Request(r)
 		if r.Status >= 400 && i < mostGlimpses && r.MimeType != "text/html" {
-			if body := c.on.Body(ctx, r); len(body) > 0 && !devlog.IsBinary(body) {
+			if body := c.bodyOf(ctx, r); len(body) > 0 && !devlog.IsBinary(body) {
 				lines[i] += "\n  " + diary.Line(string(body), glimpse)
 			}
 		}
@@ -172,12 +172,6 @@ func requestInDetail(ctx context.Context, c *call, diary *cdp.Diary, number int)
 		return "", usagef("this page has no request r%d; leave out id to list them", number)
 	}
 	r := diary.Requests[i]
-	// The page could not read another site's response unless that site let it, and neither may the caller.
-	if r.Type != "fetch" && r.Type != "xhr" && !c.byPerson {
-		if err := c.session.options.Gate.Reveal(ctx, r.URL, c.on.Public()); err != nil {
-			return "", err
-		}
-	}
 	if len(r.Initiator) > 0 {
 		sources := c.on.Sources(ctx)
 		defer sources.Close()
@@ -187,7 +181,7 @@ func requestInDetail(ctx context.Context, c *call, diary *cdp.Diary, number int)
 	if len(text) > 1 {
 		text[0] += "\n(More headers are left out.)"
 	}
-	if body := c.on.Body(ctx, r); body != nil {
+	if body := c.bodyOf(ctx, r); body != nil {
 		return text[0] + "\n" + diary.Body(body, c.characters()), nil
 	} else if r.Status > 0 {
 		return text[0] + "\n(The body is left out: it is over 4 MB, unfinished, or no longer kept.)", nil
@@ -200,10 +194,19 @@ func saveHAR(ctx context.Context, c *call, diary *cdp.Diary, requests []*devlog.
 	if len(logged) == 0 {
 		return "", usagef("these requests were made before Dev mode began; reload the page, then save them")
 	}
-	archive, err := diary.HAR(logged, func(r *devlog.Request) []byte { return c.on.Body(ctx, r) })
+	archive, err := diary.HAR(logged, func(r *devlog.Request) []byte { return c.bodyOf(ctx, r) })
 	if err != nil {
 		return "", err
 	}
 	path, err := saveNew(c.session.options.Downloads, "network-*.har", archive)
 	return fmt.Sprintf("Saved %d requests to %s", len(logged), path), err
+}
+
+// bodyOf returns a response's body, and notes its address for the gate.
+func (c *call) bodyOf(ctx context.Context, r *devlog.Request) []byte {
+	body := c.on.Body(ctx, r)
+	if len(body) > 0 {
+		c.frames = append(c.frames, r.URL)
+	}
+	return body
 }

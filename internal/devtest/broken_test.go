@@ -25,7 +25,7 @@ func TestEachBrokenPageShowsItsCause(t *testing.T) {
 		"rates":   {call("network", nil), []string{"/broken/api/rates", "No 'Access-Control-Allow-Origin' header"}},
 		"sale":    {call("inspect", args{"ref": ".sale"}), []string{"theme.css:2 main span.price { color: dimgray }", "color: crimson (overridden)"}},
 		"button":  {call("inspect", args{"ref": "button"}), []string{"covered by div.toast-area", "z-index: 10"}},
-		"slow":    {call("perf", nil), []string{"slowest and heaviest:\n200 /broken/api/reviews.js script"}},
+		"slow":    {call("perf", nil), []string{"200 /broken/api/reviews.js script", "s (blocks rendering)"}},
 		"chart":   {call("console", nil), []string{"404 (Not Found) /broken/chart.v2.js", "drawChart is not defined"}},
 		"jump":    {func() string { d.must("wait", args{"text": "teapots"}); return d.must("perf", nil) }, []string{"article.card moved 3"}},
 		"clock":   {call("console", nil), []string{"Content Security Policy", "script-src 'self'"}},

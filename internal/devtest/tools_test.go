@@ -28,7 +28,7 @@ func TestInspectSourceAndStorage(t *testing.T) {
 		"p#a (the first of 2)", "margin 0px 4px 4px", "color: rgb(0, 128, 0)", "style attribute { color: green }",
 		"/a.css:3 @media (min-width: 1px) #a { color: blue (overridden); colour: red (invalid); margin-top: 0 }", "/a.css:1 p { color: red (overridden); margin: 4px }",
 		"on click: /a.js:2:", "function greet", "keydown on body")
-	wantAll(t, d.must("inspect", args{"ref": "div p"}), "hidden by display: none on div")
+	wantAll(t, d.must("inspect", args{"ref": "div p"}), "hidden by display: none on body > div")
 	wantAll(t, d.must("inspect", args{"ref": "#inner", "styles": "font-weight"}), "computed: font-weight: 700")
 	wantAll(t, d.must("inspect", args{"ref": "input"}), `value="•••"`)
 	for with, want := range map[string]string{"#none": "no element matches", "p[[": "neither a ref nor", "999": "not on this page", "": "give a ref"} {

@@ -26,7 +26,7 @@ var shapes = sync.OnceValue(func() []shape {
 		{regexp.MustCompile(`(?i)(` + sensitive + `["']?\s*[:=]\s*)(?:` + quoted + `)`), `${1}"` + Mask + `"`},
 		{regexp.MustCompile(`(?i)(` + sensitive + `\\":\s*\\")[^"]+?\\"`), `${1}` + Mask + `\"`}, // JSON inside JSON
 		{regexp.MustCompile(`(?i)(` + sensitive + `"\s*:\s*)\d+`), "${1}" + Mask},
-		{regexp.MustCompile(`(?i)((?:(?:^|[?&#\s"])[\w.%\[-]*?` + sensitive + `(?:\]|%5D)?|[?&#](?:code|key))=)[^&\s"'<>;]+`), "${1}" + Mask},
+		{regexp.MustCompile(`(?i)((?:(?:^|[?&#\s"])[\w%\[-]*?` + sensitive + `(?:\]|%5D)?|[?&#](?:code|key))=)[^&\s"'<>;]+`), "${1}" + Mask},
 		{regexp.MustCompile(`(?i)(name="[^"]*` + sensitive + `"\r?\n\r?\n)[^\r\n]+`), "${1}" + Mask}, // a part of a multipart form
 	}
 })

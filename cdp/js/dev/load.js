@@ -7,7 +7,7 @@ function timedRequests() {
     type: entry.entryType === 'navigation' ? 'document' : entry.initiatorType,
     status: entry.responseStatus,
     size: entry.transferSize || entry.encodedBodySize,
-    took: entry.duration,
+    took: Math.max(0, entry.responseEnd - entry.startTime),
     blocking: /** @type {any} */ (entry).renderBlockingStatus === 'blocking',
   }));
 }
@@ -33,10 +33,14 @@ function layoutShift() {
     [burst, last] = [burst + value, startTime];
     worst = Math.max(worst, burst);
   }
-  /** @type {{node?: Node, previousRect: DOMRect, currentRect: DOMRect} | undefined} */
-  const source = shifts.toSorted((a, b) => b.value - a.value)[0]?.sources[0];
-  const el = source?.node instanceof Element ? source.node : source?.node?.parentElement;
-  return { cls: worst, shifted: source && el ? `${selectorOf(el)} moved ${Math.round(source.currentRect.y - source.previousRect.y)}px down` : '' };
+  /** @typedef {{node?: Node, previousRect: DOMRect, currentRect: DOMRect}} Source */
+  /** @param {Source} source */
+  const distance = ({ previousRect: from, currentRect: to }) => Math.round(Math.hypot(to.x - from.x, to.y - from.y));
+  /** @type {Source[]} */
+  const sources = shifts.toSorted((a, b) => b.value - a.value)[0]?.sources ?? [];
+  const [furthest] = sources.toSorted((a, b) => distance(b) - distance(a));
+  const el = furthest?.node instanceof Element ? furthest.node : furthest?.node?.parentElement;
+  return { cls: worst, shifted: el ? `${selectorOf(el)} moved ${distance(furthest)}px` : '' };
 }
 
 async function loadReport() {
