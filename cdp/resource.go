@@ -2,9 +2,7 @@ package cdp
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/chromedp/cdproto/io"
@@ -35,12 +33,7 @@ func (t *Tab) Source(ctx context.Context, limit int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !piece.Base64encoded {
-			source = append(source, piece.Data...)
-		} else if source, err = base64.StdEncoding.AppendDecode(source, []byte(piece.Data)); err != nil {
-			return nil, fmt.Errorf("reading the file: %w", err)
-		}
-		if piece.EOF {
+		if source = append(source, piece.Data...); piece.EOF {
 			break
 		}
 	}
