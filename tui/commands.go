@@ -214,13 +214,15 @@ func (m *model) toggleMouse() {
 }
 
 func (m *model) chooseTheme(name string) error {
+	ground := background(name)
 	if name == "" {
-		name = map[bool]string{true: "light", false: "dark"}[m.painter.dark]
+		ground = map[bool]background{true: light, false: dark}[m.painter.ground == dark]
 	}
-	if name != "dark" && name != "light" {
+	if ground != dark && ground != light {
 		return fmt.Errorf("there is no theme %q; choose dark or light", name)
 	}
-	m.options.Theme = name
-	m.setTheme(name == "dark")
+	m.options.Theme = string(ground)
+	m.setTheme(ground)
+	m.flash(fmt.Sprintf(`To keep it, put theme = %q under [ui] in the settings`, ground))
 	return nil
 }

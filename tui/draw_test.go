@@ -99,7 +99,7 @@ func TestStreamedMarkdownMatchesAWholeRendering(t *testing.T) {
 		"# Title", "Some **bold** prose that is long enough to wrap at least once.", "- one\n- two", "1. first\n\n2. second",
 		"```\ncode\n\nmore\n```", "> quoted", "| a | b |\n|---|---|\n| 1 | 2 |", "- item\n\n  continued",
 	}
-	p := &painter{theme: newTheme(true)}
+	p := &painter{theme: newTheme(dark)}
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(blocks), 1, 4).Draw(t, "blocks"), "\n\n")
 		var streamed streamedMarkdown
@@ -119,7 +119,7 @@ func FuzzMarkdownStaysText(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	p := &painter{theme: newTheme(true)}
+	p := &painter{theme: newTheme(dark)}
 	f.Fuzz(func(t *testing.T, source string) {
 		for _, line := range p.markdown(source, 40) {
 			text := escapes().ReplaceAllString(line, "")

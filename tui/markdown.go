@@ -25,11 +25,8 @@ type painter struct {
 }
 
 func markdownStyle(t *theme) styling.StyleConfig {
-	style := styles.LightStyleConfig
-	if t.dark {
-		style = styles.DarkStyleConfig
-	}
-	c := t.colors
+	style, c := styles.DarkStyleConfig, t.colors // for its layout; every colour is replaced
+	style.CodeBlock.Chroma, style.CodeBlock.Color = nil, &c.info
 	heading := styling.StyleBlock{StylePrimitive: styling.StylePrimitive{Color: &c.accent, Bold: new(true)}}
 	style.Document = styling.StyleBlock{}
 	style.Heading.Color = &c.accent

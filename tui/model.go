@@ -79,7 +79,7 @@ func newModel(ctx context.Context, options Options) (*model, error) {
 		ctx: ctx, options: options, keys: keys, mouse: options.Mouse, modelName: options.ModelName,
 		mail: newMailbox(), input: newInput(), owners: map[string]*conversation{}, painter: &painter{spinner: "•"},
 	}
-	m.setTheme(options.Theme != "light")
+	m.setTheme(background(options.Theme))
 	return m, nil
 }
 
@@ -103,8 +103,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width, m.height = msg.Width, msg.Height
 		m.input.resize(m.width, m.height)
 	case tea.BackgroundColorMsg:
-		if m.options.Theme != "dark" && m.options.Theme != "light" {
-			m.setTheme(msg.IsDark())
+		if chosen := background(m.options.Theme); chosen != dark && chosen != light {
+			m.setTheme(map[bool]background{true: dark, false: light}[msg.IsDark()])
 		}
 	case uv.KittyGraphicsEvent:
 		m.picture.answered(msg)
@@ -127,8 +127,8 @@ func (m *model) after(delay time.Duration, change func()) {
 // post makes a change from another goroutine.
 func (m *model) post(change func()) { m.mail.post(change) }
 
-func (m *model) setTheme(dark bool) {
-	m.painter.theme, m.painter.renderer = newTheme(dark), nil
+func (m *model) setTheme(ground background) {
+	m.painter.theme, m.painter.renderer = newTheme(ground), nil
 	m.input.restyle(m.painter.theme)
 }
 
