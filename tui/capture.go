@@ -14,7 +14,7 @@ import (
 
 const (
 	maxPicturesPerRun = 20
-	pictureLimit      = 2 * time.Second
+	pictureLimit      = 15 * time.Second
 )
 
 // Capture watches a tab as it is, overlay and all.
@@ -79,9 +79,9 @@ func (m *model) illustrate(c *conversation) {
 	c.pictures++
 	c.pictured = c.page.URL
 	id, at := c.id, time.Now()
+	taking, cancel := context.WithTimeout(m.ctx, pictureLimit)
+	c.giveWay = cancel
 	m.workers.Go(func() {
-		// The agent's next call waits behind this one.
-		taking, cancel := context.WithTimeout(m.ctx, pictureLimit)
 		defer cancel()
 		if jpeg, err := c.agent.Screenshot(taking, cdp.Shot{}); err == nil {
 			_ = history.Illustrate(m.ctx, id, at, jpeg)

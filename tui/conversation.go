@@ -25,6 +25,7 @@ type conversation struct {
 
 	pictures int    // kept of this run
 	pictured string // the address in the last of them
+	giveWay  func() // abandons one that is being taken
 	transcript
 }
 

@@ -102,7 +102,7 @@ func (m *model) linkDown() {
 
 // startConversation makes a conversation and brings it into view.
 func (m *model) startConversation(resume int64) (*conversation, error) {
-	c := &conversation{mode: m.options.Mode}
+	c := &conversation{mode: m.options.Mode, giveWay: func() {}}
 	if m.conv != nil {
 		c.mode = m.conv.mode
 	}
@@ -128,7 +128,10 @@ func (m *model) receive(c *conversation, e event.Event) {
 	c.record(e)
 	switch e := e.(type) {
 	case event.Started:
+		c.giveWay()
 		c.pictures, c.pictured = 0, ""
+	case event.Action: // It would wait behind a picture.
+		c.giveWay()
 	case event.Request: // The browser has nothing to do while the model thinks.
 		if c.page.URL != c.pictured {
 			m.illustrate(c)

@@ -18,9 +18,11 @@ func (s *Session) PDF(ctx context.Context) ([]byte, error) {
 
 // betweenCalls waits its turn, because a capture may resize the page under a click.
 func (s *Session) betweenCalls(ctx context.Context, capture func(*cdp.Tab) ([]byte, error)) ([]byte, error) {
-	tab, err := s.currentTab(ctx)
-	if err != nil {
-		return nil, err
+	s.mu.Lock()
+	tab := s.current // Picking a tab could reopen a browser that the person has closed.
+	s.mu.Unlock()
+	if tab == nil || tab.Closed() {
+		return nil, cdp.ErrTabClosed
 	}
 	release, err := tab.Take(ctx)
 	if err != nil {

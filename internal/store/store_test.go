@@ -280,3 +280,26 @@ func BenchmarkSearch10000Runs(b *testing.B) {
 		})
 	}
 }
+
+func TestAPictureJoinsItsRunsReportAndGoesWithIt(t *testing.T) {
+	ctx := t.Context()
+	s, err := Open(ctx, Options{Path: filepath.Join(t.TempDir(), "yoke.db")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	run, err := s.Begin(ctx, 0, "look")
+	var report strings.Builder
+	if err = errors.Join(err, s.Illustrate(ctx, run.Conversation, time.Now(), []byte("jpeg")), s.Export(ctx, &report, HTML, run.ID)); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(report.String(), `src="data:image/jpeg;base64,anBlZw=="`) {
+		t.Errorf("the report lacks the picture:\n%s", &report)
+	}
+	if err := s.Delete(ctx, run.ID); err != nil {
+		t.Fatal(err)
+	}
+	if left, err := s.pictures(ctx, run.ID); err != nil || len(left) > 0 {
+		t.Errorf("%d pictures are left, %v", len(left), err)
+	}
+}
