@@ -187,7 +187,6 @@ func TestTeachingFollowsTabsDialogsAndTheAddressBar(t *testing.T) {
 }
 
 func TestAWorkflowTaughtOnGiteaReplaysWithOtherValues(t *testing.T) {
-	t.Setenv("TMPDIR", "") // Gitea may run as another user, who cannot enter this package's own.
 	server := gitea.Start(t)
 	repo := "/" + gitea.User + "/" + gitea.Repo
 	server.API(http.MethodPost, "/repos"+repo+"/labels", map[string]any{"name": "chore", "color": "#cccccc"}, nil)
