@@ -23,8 +23,8 @@ var teachScript string
 
 const (
 	lessonBinding = "yokeTaught"
-	// newTabInterval is how soon a tab that the person opens joins the lesson.
-	newTabInterval = 150 * time.Millisecond
+	// frontInterval is how soon a tab that the person turns to joins the lesson.
+	frontInterval = 150 * time.Millisecond
 )
 
 // GestureKind is something that a person did, or that the page did in answer.
@@ -63,6 +63,7 @@ type Lesson struct {
 	browser *Browser
 	stop    context.CancelFunc
 	stopped chan struct{}
+	created chan *target.Info
 
 	mu       sync.Mutex
 	gestures []Gesture
@@ -76,11 +77,15 @@ func BeginLesson(ctx context.Context, conn *port.Conn) (*Lesson, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Lesson{browser: b, stopped: make(chan struct{}), ownLoad: map[*Tab]bool{}, writes: map[network.RequestID]bool{}}
+	l := &Lesson{
+		browser: b, stopped: make(chan struct{}), created: make(chan *target.Info, 64),
+		ownLoad: map[*Tab]bool{}, writes: map[network.RequestID]bool{},
+	}
+	// The tabs that are open already are announced before the answer, and so go unheard.
+	_, err = ask(ctx, b, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: target.Filter{{Type: "page"}}})
 	conn.Listen(l.hear)
-	open, err := b.Tabs(ctx)
 	if err == nil {
-		err = l.joinFront(ctx, open.Tabs)
+		err = l.joinFront(ctx)
 	}
 	if err != nil {
 		conn.Close()
@@ -93,8 +98,12 @@ func BeginLesson(ctx context.Context, conn *port.Conn) (*Lesson, error) {
 }
 
 // joinFront returns once the tab in front is being listened to.
-func (l *Lesson) joinFront(ctx context.Context, open []port.Tab) error {
-	front, found := l.browser.Frontmost(ctx, open)
+func (l *Lesson) joinFront(ctx context.Context) error {
+	open, err := l.browser.Tabs(ctx)
+	if err != nil {
+		return err
+	}
+	front, found := l.browser.Frontmost(ctx, open.Tabs)
 	if !found {
 		return errors.New("no tab is open; open the page where the work starts")
 	}
@@ -105,46 +114,46 @@ func (l *Lesson) joinFront(ctx context.Context, open []port.Tab) error {
 	return err
 }
 
-// followTabs joins whichever tab the person turns to.
+// followTabs joins a tab that a page opens at once, and any other when the person turns to it.
 func (l *Lesson) followTabs(ctx context.Context) {
 	defer close(l.stopped)
-	ticker := time.NewTicker(newTabInterval)
+	ticker := time.NewTicker(frontInterval)
 	defer ticker.Stop()
 	for {
+		var created *target.Info
 		select {
 		case <-ctx.Done():
 			return
+		case created = <-l.created:
 		case <-ticker.C:
 		}
 		open, err := l.browser.Tabs(ctx)
 		if err != nil {
 			return
 		}
-		if front, found := l.browser.Frontmost(ctx, open.Tabs); found {
-			l.join(ctx, front)
+		if i := slices.IndexFunc(open.Tabs, func(tab port.Tab) bool { return created != nil && tab.TargetID == created.TargetID }); i >= 0 {
+			l.joinOpened(ctx, open.Tabs[i], created.OpenerID)
+		} else if front, found := l.browser.Frontmost(ctx, open.Tabs); found && len(l.created) == 0 {
+			_, _ = l.browser.Attach(ctx, front) // It may have closed since.
 		}
 	}
 }
 
-func (l *Lesson) join(ctx context.Context, tab port.Tab) {
+func (l *Lesson) joinOpened(ctx context.Context, tab port.Tab, openerID target.ID) {
 	b := l.browser
-	if lookup(b, b.tabs, tab.TargetID) != nil {
-		return
-	}
-	about, err := ask(ctx, b, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: tab.TargetID})
-	if err != nil {
-		return // It has closed since.
-	}
-	if opener := lookup(b, b.tabs, about.TargetInfo.OpenerID); opener != nil {
+	if opener := lookup(b, b.tabs, openerID); opener != nil {
 		l.mu.Lock()
 		l.gestures = append(l.gestures, Gesture{Kind: Opened, Values: []string{opener.Page().Tab}, Page: Page{Tab: tab.ID}})
 		l.mu.Unlock()
+		_, _ = b.Attach(ctx, tab) // It may have closed since.
 	}
-	_, _ = b.Attach(ctx, tab) // As above.
 }
 
 // hear runs on the connection's reader, after the tab has taken the event in.
 func (l *Lesson) hear(event *port.Event) {
+	if created, ok := port.Decode(event, target.TargetCreated); ok && len(l.created) < cap(l.created) {
+		l.created <- created.TargetInfo
+	}
 	t := lookup(l.browser, l.browser.sessions, event.SessionID)
 	if t == nil {
 		return

@@ -253,7 +253,8 @@ func (s search) weigh(spot cdp.Spot) (candidate, bool) {
 		// A heading may be gone because it was an item's name, or was reworded.
 		fits = placed || leadsThere || !s.sectionStands && sameRole && !leadsElsewhere && !spot.Dialog
 	case s.particular || leadsElsewhere:
-	case leadsThere && s.leadingThere <= 1 && len(spot.Row) == 0 && mayBeReworded(s.Name, spot.Name, spot.Role):
+	case leadsThere && spot.Role == "link" && sameButForCounts(s.Name, spot.Name),
+		leadsThere && s.leadingThere <= 1 && len(spot.Row) == 0 && mayBeReworded(s.Name, spot.Name, spot.Role):
 		fits = true
 	default:
 		isOtherField := s.formStands && !leadsThere && s.leadingThere > 0

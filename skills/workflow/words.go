@@ -86,6 +86,12 @@ func mayBeReworded(was, now, role string) bool {
 	return slices.ContainsFunc(before, func(word string) bool { return !isFigure(word) && slices.Contains(after, word) })
 }
 
+// sameButForCounts holds for "Issues" and "Issues 3".
+func sameButForCounts(a, b string) bool {
+	words := slices.DeleteFunc(wordsOf(a), isFigure)
+	return len(words) > 0 && slices.Equal(words, slices.DeleteFunc(wordsOf(b), isFigure))
+}
+
 // isFigure reports whether text has no word in it, as a price, a date or a count has none.
 func isFigure(text string) bool {
 	letters := 0
