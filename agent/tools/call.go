@@ -252,9 +252,9 @@ func (c *call) perform(ctx context.Context, guard cdp.Guard) error {
 		c.session.options.Gate.OutcomeUnknown()
 		c.say("A request was sent and has had no answer, so it may or may not have taken effect. Check before sending it again.")
 	}
-	c.endTrail(outcome)
 	c.notes = append(c.notes, outcome.Notes...)
 	c.tell(ctx, outcome)
+	c.endTrail(outcome)
 	if outcome.Closed {
 		c.session.replaceClosed(c.on, c)
 	}

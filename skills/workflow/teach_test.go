@@ -25,9 +25,10 @@ import (
 // person works a browser's window through the X server. The debug port only tells them where to point.
 type person struct {
 	*rig
-	browser launcher.Options
-	display *testkit.Display
-	eyes    *port.Conn
+	browser  launcher.Options
+	display  *testkit.Display
+	teaching bool // they wait for the page to say that it is being recorded
+	eyes     *port.Conn
 }
 
 func newPerson(t *testing.T, start string) *person {
@@ -66,13 +67,14 @@ func (p *person) sees(page, selector string) (at []float64) {
 	testkit.Eventually(p.T, selector+" on "+page, func() bool {
 		at = p.look(page, fmt.Sprintf(`(async () => {
 			const el = [...document.querySelectorAll(%q)].find((el) => el.checkVisibility());
-			if (document.readyState !== 'complete') return null;
+			const recording = getComputedStyle(document.documentElement, '::after').content.includes('recording');
+			if (document.readyState !== 'complete' || recording !== %t) return null;
 			el.scrollIntoView({block: 'nearest'});
 			await Promise.allSettled(document.getAnimations().filter((a) => a.effect.getTiming().iterations === 1).map((a) => a.finished));
 			await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
 			const box = el.getBoundingClientRect(), edge = (outerWidth - innerWidth) / 2;
 			return [screenX + edge + box.left + box.width / 2, screenY + outerHeight - innerHeight - edge + box.top + box.height / 2];
-		})()`, selector))
+		})()`, selector, p.teaching))
 		return at != nil
 	})
 	return at
@@ -97,7 +99,9 @@ func (p *person) teach(name string, do func()) *workflow.Workflow {
 	p.Helper()
 	lesson, err := cdp.BeginLesson(testkit.Context(p.T), testkit.Connect(p.T, p.browser))
 	p.must(err)
+	p.teaching = true
 	do()
+	p.teaching = false
 	draft, err := workflow.FromLesson(lesson.End())
 	p.must(err)
 	return p.save(name, draft)

@@ -3,6 +3,10 @@
 const TAUGHT_KEYS = /^(Enter|Escape)$/;
 /** How long a click is given to show an effect, in milliseconds. */
 const EFFECT_DELAY = 400;
+const BADGE = `html::after {
+  all: initial; content: "● yoke is recording"; position: fixed; z-index: 2147483647; left: 8px; bottom: 8px; padding: 4px 10px;
+  border-radius: 12px; background: #b3261e; color: #fff; font: 12px sans-serif; pointer-events: none;
+}`;
 
 /** @typedef {{el: Element, spot: ReturnType<typeof spotWithTwins>}} Aim */
 
@@ -97,4 +101,10 @@ function beginLesson() {
   for (const [type, listener] of Object.entries(listeners)) {
     addEventListener(type, (event) => event.isTrusted && listener(/** @type {any} */ (event)), { capture: true, signal: lesson.signal });
   }
+  if (window !== top) return;
+  // A style adds nothing to the page that could be recorded or pressed.
+  const badge = new CSSStyleSheet();
+  badge.replaceSync(BADGE);
+  document.adoptedStyleSheets.push(badge);
+  lesson.signal.onabort = () => (document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => sheet !== badge));
 }
