@@ -318,7 +318,7 @@ func (a *Action) settleFresh(ctx context.Context) (bool, error) {
 
 func (a *Action) awaitPopups(ctx context.Context) {
 	t, act := a.tab, &a.tab.activity
-	t.awaitFor(ctx, startPatience, func() bool { return len(act.popups) >= act.popupsAsked })
+	t.awaitFor(ctx, popupPatience, func() bool { return len(act.popups) >= act.popupsAsked })
 	for _, popup := range locked(t, func() []*Tab { return slices.Clone(act.popups) }) {
 		loaded := func() bool { return !popup.hold.popup || popup.broken != nil || len(popup.activity.downloads) > 0 }
 		// One that a script fills in never asks for a page.

@@ -84,8 +84,10 @@ func (t *Tab) followLoading(event *port.Event) bool {
 		}
 	}) || record(t, event, page.FrameStoppedLoading, func(stopped page.EventFrameStoppedLoading) {
 		delete(a.navigating, stopped.FrameID)
-	}) || record(t, event, page.WindowOpen, func(page.EventWindowOpen) {
-		a.popupsAsked++
+	}) || record(t, event, page.WindowOpen, func(opening page.EventWindowOpen) {
+		if opening.UserGesture { // Any other is blocked.
+			a.popupsAsked++
+		}
 	}) || record(t, event, network.RequestWillBeSent, func(request network.EventRequestWillBeSent) {
 		if request.Type == network.ResourceTypeScript || request.Type == network.ResourceTypeStylesheet {
 			a.scripts[request.RequestID] = true
@@ -155,7 +157,7 @@ func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionCon
 			t.broken = nil
 		}
 		if d.frame == t.mainFrame() && t.presence != Idle {
-			d.send("showOverlay", t.presence, t.browser.options.Driver)
+			d.send("showOverlay", t.presence, t.browser.options.Driver, t.sent.pointerAt)
 		}
 		if _, awaited := t.activity.navigating[d.frame]; awaited && d.session.ID != t.session.ID {
 			delete(t.activity.navigating, d.frame) // Its commit was not seen: it moved to another process.

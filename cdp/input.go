@@ -32,6 +32,7 @@ func (a *Action) dispatch(ctx context.Context, events ...inputEvent) error {
 		case input.DispatchMouseEventParams:
 			if event.Type == input.DispatchMouseEventTypeMousePressed {
 				t.sent.pointer++
+				t.sent.pointerAt = &Point{event.X, event.Y}
 			}
 			replies = append(replies, port.Send(t.session, input.DispatchMouseEvent, event))
 		case input.DispatchKeyEventParams:

@@ -210,6 +210,7 @@ func isDone(done <-chan struct{}) bool {
 // sentInput counts the presses and keys that were sent and that the page has yet to report.
 type sentInput struct {
 	pointer, key int
+	pointerAt    *Point
 	inFlight     int
 	acknowledged time.Time
 }

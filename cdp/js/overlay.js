@@ -18,7 +18,8 @@ const OVERLAY_STYLE = `
 [data-button=resume], [data-state=yielded] :is([data-button=take-over], #cursor, #ring), [data-state=reading] #cursor { display: none }
 [data-state=yielded] [data-button=resume] { display: block }
 #cursor, #ring { position: fixed; left: 0; top: 0; visibility: hidden; box-sizing: border-box }
-#cursor { width: 18px; height: 24px; background: var(--tint); transition: translate .15s ease-out;
+#cursor { width: 18px; height: 24px; transition: translate .15s ease-out; filter: drop-shadow(0 0 1px #fff) drop-shadow(0 0 1px #fff) }
+#cursor::before { content: ''; display: block; height: 100%; background: var(--tint);
   clip-path: polygon(0 0, 100% 58%, 56% 62%, 78% 94%, 60% 100%, 38% 69%, 0 88%) }
 #ring { border: 2px solid var(--tint); border-radius: 7px }
 @media (prefers-reduced-motion: reduce) { #frame, #cursor { transition: none } }
@@ -92,8 +93,9 @@ function markTitle() {
 /**
  * @param {string} state
  * @param {string} driver
+ * @param {Point | null} [pointer] Where the cursor was on the page before.
  */
-function showOverlay(state, driver) {
+function showOverlay(state, driver, pointer) {
   state ||= 'idle';
   const presence = PRESENCES[state];
   leaving = false;
@@ -101,7 +103,7 @@ function showOverlay(state, driver) {
   overlayExpiry = setTimeout(presence ? expireOverlay : () => overlayHost?.remove(), presence ? OVERLAY_LIFE : 700);
   titlePrefix = presence?.prefix ?? '';
   if (!document.body || (!presence && !overlayHost)) {
-    if (presence && document.readyState === 'loading') document.addEventListener('DOMContentLoaded', () => titlePrefix && showOverlay(state, driver), { once: true });
+    if (presence && document.readyState === 'loading') document.addEventListener('DOMContentLoaded', () => titlePrefix && showOverlay(state, driver, pointer), { once: true });
     return;
   }
   listenForInput();
@@ -110,6 +112,7 @@ function showOverlay(state, driver) {
   if (!host.isConnected) document.documentElement.append(host);
   const frame = overlayPart('frame');
   if (!frame.matches(':popover-open')) frame.showPopover();
+  if (pointer) moveCursor(pointer);
   if (frame.dataset.state !== state) {
     frame.dataset.state = state;
     frame.style.setProperty('--tint', presence && state !== 'yielded' && !driver.startsWith('yoke') ? tintFor(driver) : '');
@@ -122,6 +125,9 @@ function expireOverlay() {
   else showOverlay('idle', '');
 }
 
+/** @param {Point} point */
+const moveCursor = ({ x, y }) => (overlayPart('cursor').style.cssText = `visibility:visible;translate:${x}px ${y}px`);
+
 /**
  * Moves the cursor and the ring. Nothing waits for them.
  * @param {Point} point
@@ -130,7 +136,7 @@ function expireOverlay() {
 function pointAt(point, box) {
   if (!overlayRoot) return;
   const ring = overlayPart('ring').style;
-  overlayPart('cursor').style.cssText = `visibility:visible;translate:${point.x}px ${point.y}px`;
+  moveCursor(point);
   ring.cssText = `visibility:visible;translate:${box.left - 4}px ${box.top - 4}px;width:${box.right - box.left + 8}px;height:${box.bottom - box.top + 8}px`;
   clearTimeout(ringExpiry);
   ringExpiry = setTimeout(() => (ring.visibility = 'hidden'), 1200);

@@ -16,7 +16,7 @@ function onPointerDown(event) {
   if (!event.isTrusted) return;
   const target = expected ? null : elementAt(event.clientX, event.clientY);
   if (overlayHost && event.target === overlayHost) report('pointer', '', overlayButtonAt(event.clientX, event.clientY) || 'label');
-  else report('pointer', target ? `clicked ${describeBriefly(target)}` : 'clicked the page');
+  else report('pointer', target && (nearest(target, roleOf) || identities.has(target)) ? `clicked ${describeBriefly(target)}` : 'clicked the page');
 }
 
 /**

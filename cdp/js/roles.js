@@ -177,7 +177,7 @@ function faceOf(el) {
   const seeThrough = native && !isTextInput(el) && parentOf(el)?.checkVisibility(SHOWN);
   const editor = el instanceof HTMLTextAreaElement || Boolean(/** @type {any} */ (el).editContext);
   const wrapper = parentOf(el);
-  const tucked = editor && (el.clientWidth < 24 || (wrapper !== null && wrapper.clientHeight < 2 && getComputedStyle(wrapper).overflowY === 'hidden'));
+  const tucked = (editor && el.clientWidth < 24) || ((editor || native) && wrapper !== null && isShutBox(wrapper));
   if (!tucked && isDrawn(el, seeThrough ? { visibilityProperty: true } : SHOWN)) return el;
   if (el.matches('input:is([type=checkbox],[type=radio],[type=file],[type=range])')) {
     const label = el.matches('[type=range]') ? null : [...(/** @type {HTMLInputElement} */ (el).labels ?? [])].find((other) => isDrawn(other));
@@ -189,6 +189,13 @@ function faceOf(el) {
   const box = nearest(wrapper, (outer) => outer.clientWidth > 40 && outer.clientHeight > 12 && (editor || outer !== wrapper || isDrawn(outer)));
   if (!box || box.matches('body,form,main') || !isDrawn(box)) return null;
   return overlaps(box.getBoundingClientRect(), el.getBoundingClientRect()) || (!editor && box.clientHeight < 64) ? box : null;
+}
+
+/** @param {Element} el */
+function isShutBox(el) {
+  if (el.clientHeight > 1) return false;
+  const { overflowY, display } = getComputedStyle(el);
+  return overflowY === 'hidden' && display !== 'inline' && display !== 'contents' && el !== document.body;
 }
 
 /**

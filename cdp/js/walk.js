@@ -276,6 +276,7 @@ class Walk {
     if (!face || face instanceof HTMLLabelElement) return;
     if (face !== el) box = face.getBoundingClientRect();
     else if (!overlaps(box, scope.reach) || (scope.muted && role === 'textbox' && !takesText(el))) return;
+    if (scope.muted && TOGGLE_ROLES.has(role) && nearest(parentOf(el), (outer) => TOGGLE_ROLES.has(roleOf(outer)))) return;
     if (face !== el && !(el instanceof HTMLInputElement)) this.editors.push(face);
     const name = nameOf(el, role);
     this.dropCaption(name);

@@ -1,0 +1,74 @@
+package enginetest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestFillSetsEveryKindOfField(t *testing.T) {
+	d := open(t, `<form onsubmit="say([...new FormData(this).values()].join('|')); return false">
+		<label>Name <input name=a value=old></label><label>Notes <textarea name=b>old</textarea></label><label>Day <input name=c type=date></label>
+		<label>Level <input name=d type=range></label><label><input name=e type=checkbox> Agree</label><label><input name=f type=checkbox checked> Mail</label>
+		<label>Land <select name=g onchange="setTimeout(() => { h.disabled = false; h.add(new Option('Kankan')) }, 80)"><option>None<option>Guinea-Bissau<option>Guinea</select></label>
+		<label>Town <select name=h id=h disabled><option>Any</select></label><button>Send</button></form>`)
+	var fields []args
+	for _, field := range [][2]string{
+		{"Name", "𠮷野 한빛 مرحبا 👩‍🚀"}, {"Notes", "one\ntwo"}, {"Day", "2031-03-09"}, {"Level", "7"}, {"Agree", "true"}, {"Mail", "false"}, {"Land", "Guinea"}, {"Town", "Kankan"},
+	} {
+		fields = append(fields, args{"ref": d.ref(field[0]), "value": field[1]})
+	}
+	d.do("fill", args{"fields": fields}).click("Send").shows("𠮷野 한빛 مرحبا 👩‍🚀|one two|2031-03-09|7|on|Guinea|Kankan;")
+}
+
+func TestTypingIsReadBack(t *testing.T) {
+	d := open(t, `<input aria-label=Short maxlength=3><input aria-label=Loud oninput="this.value = this.value.toUpperCase()">
+		<input aria-label=Locked readonly><input aria-label=Day type=date><select aria-label=Land><option>Mali<option disabled>Chad</select>
+		<input aria-label=Masked onkeydown="if (/^\d$/.test(event.key)) { this.value += (this.value.length == 3 ? '-' : '') + event.key; return false }" onbeforeinput="return false">`)
+	d.refuses("type", args{"ref": d.ref("Short"), "text": "abcdef"}, `now holds "abc"`)
+	d.enter("Loud", "quiet").shows(`now holds "QUIET"`).enter("Masked", "5550100").shows("555-0100")
+	d.refuses("type", args{"ref": d.ref("Locked"), "text": "x"}, "read-only")
+	d.refuses("type", args{"ref": d.ref("Day"), "text": "soon"}, "takes a value like")
+	d.refuses("select", args{"ref": d.ref("Land"), "values": []string{"Chad"}}, "disabled")
+}
+
+func TestCodeBoxes(t *testing.T) {
+	open(t, `<div id=boxes oninput="event.target.nextSibling?.focus()"><input maxlength=1 size=1 aria-label=First><input maxlength=1 size=1><input maxlength=1 size=1><input maxlength=1 size=1></div>
+		<button onclick="say([...boxes.children].map((box) => box.value).join(''))">Check</button>`).enter("First", "4071").click("Check").shows("4071;")
+}
+
+func TestEditors(t *testing.T) {
+	d := open(t, `<div contenteditable role=textbox aria-label=Letter id=rich><p>old<p>draft</div>
+		<div style="height:60px;position:relative" onmousedown="hidden_.focus(); return false"><textarea id=hidden_ aria-label=Code style="position:absolute;width:1px;height:1px;opacity:0"
+			oninput="lines.textContent = this.value.replace('{', '{}')" onpaste="lines.textContent = event.clipboardData.getData('text'); return false"></textarea><pre id=lines>old</pre></div>
+		<button onclick="say(JSON.stringify([rich.innerText.replace(/\n+/g, '/'), lines.textContent]))">Save</button>`)
+	d.enter("Letter", "Dear Ann\nYours").enter("Code", "f() {\n}").click("Save").shows(`["Dear Ann/Yours","f() {\n}"]`)
+}
+
+func TestCustomSelect(t *testing.T) {
+	d := open(t, `<div role=combobox aria-label=Port aria-expanded=false tabindex=0 id=box onkeydown="show(false)" onclick="setTimeout(show, 60, true)">Choose</div>
+		<ul id=list hidden style="position:absolute;background:#fff;margin:0" onclick="say(event.target.textContent)"><li role=option>Oslo<li role=option>Rome</ul>
+		<script>const show = (open) => { list.hidden = !open; box.ariaExpanded = open }; list.onmousedown = () => false</script>`)
+	d.do("select", args{"ref": d.ref("Port"), "values": []string{"Rome"}}).shows("Rome;").hides("Oslo")
+	d.refuses("select", args{"ref": d.ref("Port"), "values": []string{"Bern"}}, "Oslo, Rome")
+}
+
+func TestCustomSlider(t *testing.T) {
+	open(t, `<div role=slider aria-label=Heat tabindex=0 aria-valuenow=40 style="height:20px"
+		onkeydown="this.ariaValueNow = +this.ariaValueNow + ({ArrowUp: 5, ArrowDown: -5}[event.key] ?? 0)"></div>`).enter("Heat", "15").shows(`= "15"`)
+}
+
+func TestPasteRowsInACanvasSheet(t *testing.T) {
+	d := open(t, `<canvas aria-label=Sheet tabindex=0></canvas><script>document.onpaste = (e) => { say(JSON.stringify(e.clipboardData.getData('text'))); return false }</script>`)
+	d.click("Sheet").do("paste", args{"rows": [][]string{{"a", "=1+1"}, {"b", "-2"}}}).shows(`"a\t'=1+1\nb\t-2"`)
+}
+
+func TestUpload(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "receipt.txt")
+	if err := os.WriteFile(path, []byte("paid"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d := open(t, `<button id=b>Attach</button><script>b.onclick = () => {
+		const input = Object.assign(document.createElement('input'), {type: 'file', onchange: () => input.files[0].text().then(say)}); input.click() }</script>`)
+	d.do("upload", args{"ref": d.ref("Attach"), "paths": []string{path}}).shows("paid;")
+}
