@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -111,9 +112,10 @@ func (t *Tab) Do(ctx context.Context, guard Guard, steps func(context.Context, *
 	err := steps(ctx, a)
 	if _, refused := errors.AsType[*PageError](err); err == nil || refused {
 		settleErr := a.within(ctx, a.settle)
-		if err == nil {
-			err = settleErr
+		if unsent, ok := errors.AsType[*unsentError](settleErr); ok {
+			settleErr = unsent.error // The steps themselves were sent.
 		}
+		err = cmp.Or(err, settleErr)
 	}
 	return a.finish(ctx, err)
 }

@@ -47,6 +47,9 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) ([]byte, error) {
 				params.Clip, params.CaptureBeyondViewport = &page.Viewport{Width: whole.Width, Height: whole.Height, Scale: 1 / pixelRatio}, new(true)
 			}
 		}
+		// A tab behind others may draw no frame for a screenshot, but always does for a screencast.
+		port.Send(t.session, page.StartScreencast, page.StartScreencastParams{MaxWidth: 16, MaxHeight: 16})
+		defer port.Send(t.session, page.StopScreencast, cdp.Empty{})
 		captured, err := port.Call(ctx, t.session, page.CaptureScreenshot, params)
 		picture = captured.Data
 		return err

@@ -85,8 +85,10 @@ func (a *Action) set(ctx context.Context, d *document, ref int, field fieldKind,
 		if err := a.typeText(ctx, d, ref, field, value); err != nil || !field.Suggests || value == "" {
 			return err
 		}
-		_, _, err := a.clickOption(ctx, d, value)
-		return err
+		if clicked, _, err := a.clickOption(ctx, d, value); err != nil || !clicked {
+			return err
+		}
+		return a.closeList(ctx, d, ref)
 	case "picked":
 		return run(ctx, d, "setPicked", ref, strings.TrimSpace(value))
 	case "toggle":
@@ -192,11 +194,16 @@ func (a *Action) choose(ctx context.Context, d *document, ref int, field fieldKi
 			return err
 		}
 	}
-	// A list that takes several values stays open, over whatever comes next.
+	return a.closeList(ctx, d, ref)
+}
+
+// closeList shuts a list that stays open after a choice. It would cover the next
+// field, and some apply the choice only on closing.
+func (a *Action) closeList(ctx context.Context, d *document, ref int) error {
 	if err := a.settleTouched(ctx, timerPatience); err != nil {
 		return err
 	}
-	if open, _ := call[bool](ctx, d, "isExpanded", ref); open { // A control that has gone is not open.
+	if open, _ := call[bool](ctx, d, "isListOpen", ref); open { // A control that has gone is not open.
 		return a.dispatch(ctx, namedChord("Escape").events()...)
 	}
 	return nil

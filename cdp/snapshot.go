@@ -133,7 +133,9 @@ func (t *Tab) stitch(ctx context.Context, s *snapshot, d *document, w *walked, o
 		frame := w.Frames[n]
 		child := locked(t, func() *document { return t.documents[w.frameIDs[n]] })
 		if child == nil {
-			continue // It has not loaded, or shows a plug-in.
+			l.text = "(A frame here has not loaded.)"
+			s.lines = append(s.lines, l)
+			continue
 		}
 		child.parent, child.owner, options.Screen = d, frame.Index, &frame.Screen
 		inner := placing{at.top + frame.Top*at.scale, at.scale * frame.Scale, l.zone, at.depth + 1}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -66,7 +67,7 @@ func newDriver(t testing.TB, browser launcher.Options, bodies testkit.Pages) *dr
 		_, _ = w.Write([]byte("late"))
 	})
 	session := tools.NewSession(tools.Options{
-		Gate: gate.New(gate.Options{Yes: true, Outside: true}), Downloads: t.TempDir(),
+		Gate: gate.New(gate.Options{Yes: true, Outside: true, UploadFolders: []string{os.TempDir()}}), Downloads: t.TempDir(),
 		Connect: func(ctx context.Context) (*port.Conn, error) {
 			conn, _, err := launcher.Connect(ctx, browser)
 			return conn, err

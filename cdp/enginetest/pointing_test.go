@@ -59,6 +59,7 @@ func TestFrames(t *testing.T) {
 		"/middle": `<div style="height:500px"></div><iframe src=/inner width=400 height=200></iframe>`,
 		"/inner":  `<div style="height:300px"></div><input aria-label=Seat id=s><button onclick="this.after('wrong')">No</button><button onclick="this.after('took ' + s.value)">Take</button>`,
 	})
+	d.do("wait", args{"text": "Take", "seconds": 20})
 	d.enter("Seat", "B4").click("Take").shows("took B4").hides("wrong")
 	d.do("read", args{}).shows("Sandboxed words")
 }

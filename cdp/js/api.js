@@ -105,6 +105,7 @@ const api = {
   mayOpenField,
   /** @param {number} ref */
   isExpanded: (ref) => fieldOf(ref).matches('[aria-expanded=true]'),
+  isListOpen,
   isAimedChecked: () => nextTask().then(() => aimed !== null && isChecked(aimed)),
   offerPaste,
 

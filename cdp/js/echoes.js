@@ -14,6 +14,25 @@ function echoes(part, field) {
   return part.el.classList.contains(part.text) && (overlaps(part.box, field.box) || Boolean(parentOf(field.el)?.contains(part.el)));
 }
 
+const ALIKE_SHOWN = 3;
+
+/**
+ * Shortens a long run of wordless shapes, such as a chart's, to its start and a count.
+ * @param {Part[]} parts
+ */
+function foldShapes(parts) {
+  /** @type {Part[]} */
+  const kept = [];
+  for (let start = 0, end = 1; start < parts.length; start = end++) {
+    const first = parts[start];
+    const isShape = ACTING_ROLES.has(first.role) && first.el.classList.contains(first.text);
+    while (isShape && parts[end]?.role === first.role && parts[end].text === first.text) end++;
+    if (end - start <= 4 * ALIKE_SHOWN) kept.push(...parts.slice(start, end));
+    else kept.push(...parts.slice(start, start + ALIKE_SHOWN), { ...parts[start + ALIKE_SHOWN], role: '', text: `(${end - start - ALIKE_SHOWN} more like it)` });
+  }
+  return kept;
+}
+
 /**
  * Drops the echoes of fields, and makes plain text of what lies inside code editors.
  * @param {Part[]} parts

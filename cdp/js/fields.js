@@ -231,6 +231,16 @@ function findOption(wanted) {
 }
 
 /**
+ * Says whether the list of the option that was just chosen still floats over the page.
+ * @param {number} ref
+ */
+function isListOpen(ref) {
+  if (!aimed?.isConnected) return fieldOf(ref).matches('[aria-expanded=true]');
+  const popup = nearest(aimed, (outer) => /absolute|fixed/.test(getComputedStyle(outer).position));
+  return isDrawn(aimed) && popup !== null && !holds(popup, byRef.get(ref)?.element.deref() ?? popup);
+}
+
+/**
  * Aims at the file input that a ref is or holds, if there is one.
  * @param {number} ref
  */

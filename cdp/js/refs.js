@@ -13,6 +13,8 @@
 
 const ROWS = 'tr,li,article,[role=row],[role=listitem],[role=article]';
 const HEADINGS = 'h1,h2,h3,h4,h5,h6,[role=heading],legend';
+/** Their text changes by itself. */
+const CLOCKS = /(^|-)time(-|$)/;
 const LONGEST_SETTING = 24;
 /** Marks a ref that the driver has yet to number. */
 const UNNUMBERED = '\x01';
@@ -59,7 +61,7 @@ function textsOf(row) {
       if (child instanceof Text) {
         const text = tidy(child.data);
         if (text) found.push(text);
-      } else if (child instanceof Element && !UNSPOKEN.has(child.localName) && !child.hasAttribute('contenteditable')) {
+      } else if (child instanceof Element && !UNSPOKEN.has(child.localName) && !child.hasAttribute('contenteditable') && !CLOCKS.test(child.localName)) {
         gather(child);
       }
     }
@@ -121,7 +123,7 @@ function hasTwinBeside(row, el, isField) {
 }
 
 /** @param {string} text */
-const isFigure = (text) => !/\p{L}{2}/u.test(text);
+const isFigure = (text) => !/\p{L}{2}/u.test(text) || /^(just )?now$|^\w+ \w+ ago$/i.test(text);
 
 /**
  * Says whether el still stands where it did. Its row may gain text, and the row's

@@ -80,7 +80,8 @@ class Walk {
     const band = this.options.full ? EVERYWHERE : { ...EVERYWHERE, top: this.screen.top - height / 10, bottom: this.screen.bottom + height / 3 };
     const scope = { reach: pageReach(), band, anchor: null, behind: canvasColour(), opacity: 1, cursor: 'auto', muted: false, oneLine: false, veiled: this.veil !== null, items: null };
     if (document.documentElement) this.element(document.documentElement, scope);
-    return splitLines(withoutEchoes(this.covers.length ? this.parts.filter((part, i) => !this.dropIfCovered(part, i)) : this.parts, this.editors));
+    const parts = withoutEchoes(this.covers.length ? this.parts.filter((part, i) => !this.dropIfCovered(part, i)) : this.parts, this.editors);
+    return splitLines(this.options.full ? parts : foldShapes(parts));
   }
 
   /**
@@ -340,7 +341,7 @@ class Walk {
   content(el, style, box, scope, outer) {
     const tag = el.localName;
     const inSight = box.width > 1 && box.height > 1 && overlaps(box, scope.reach);
-    if (tag === 'iframe' || tag === 'frame' || tag === 'object' || tag === 'embed') {
+    if (tag === 'iframe' || tag === 'frame' || (el instanceof HTMLObjectElement && el.contentWindow)) {
       if (inSight && box.width > 8 && box.height > 8 && style.visibility === 'visible') this.note(el, box, FRAME_MARK + (this.frames.push(el) - 1));
       return;
     }

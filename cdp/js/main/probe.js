@@ -119,7 +119,6 @@
     wrap(owner, name, (original, self, args) => {
       const cause = currentCause();
       const promise = apply(original, self, args);
-      if (!action) return promise;
       const end = begin(cause, 'requests');
       return Promise.resolve(promise).finally(() => {
         enter(cause);
