@@ -112,6 +112,22 @@ func TestStreamedMarkdownMatchesAWholeRendering(t *testing.T) {
 	})
 }
 
+func TestALongStreamedListIsRenderedInParts(t *testing.T) {
+	p := &painter{theme: newTheme(dark)}
+	for _, marker := range []func(int) string{func(int) string { return "-" }, func(i int) string { return fmt.Sprint(i+1, ".") }} {
+		var streamed streamedMarkdown
+		source := "Found:\n\n"
+		for i := range 60 {
+			source += marker(i) + " an item with **some** words\n"
+			streamed.render(p, source, 40)
+		}
+		got, want := plainLines(streamed.render(p, source, 40)), plainLines(p.markdown(source, 40))
+		if unsettled := len(source) - len(streamed.settled); got != want || unsettled > 2*longList {
+			t.Fatalf("%d bytes are rendered for each frame; streamed:\n%s\nwhole:\n%s", unsettled, got, want)
+		}
+	}
+}
+
 func FuzzMarkdownStaysText(f *testing.F) {
 	for _, seed := range []string{
 		"&#27;[8m", "`&#x1b;[8m`", "<b>&#27[8m</b>", "&amp;#27;[8m", "&#&#27;27;[8m", "[a](http://x/&#7;)", "&rlm;&#8238;",
@@ -147,6 +163,17 @@ func BenchmarkFrame(b *testing.B) {
 				m.View()
 			}
 		})
+	}
+}
+
+// BenchmarkFrameOfALongList streams a list of 300 items, which has no blank line to settle at.
+func BenchmarkFrameOfALongList(b *testing.B) {
+	m := bareModel(b, 120, 36, 10)
+	m.conv.record(event.Request{})
+	for i := 1; b.Loop(); i++ {
+		m.conv.record(event.Delta{Text: "- an item with **some** words\n", Void: i%300 == 0})
+		m.conv.showStreamed()
+		m.View()
 	}
 }
 

@@ -3,6 +3,7 @@ package tui
 import (
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -108,6 +109,7 @@ type streamedMarkdown struct {
 	theme   *theme
 	width   int
 	settled string
+	inList  bool // what is settled ends between two items
 	lines   []string
 }
 
@@ -116,11 +118,19 @@ func (s *streamedMarkdown) render(p *painter, source string, width int) []string
 		*s = streamedMarkdown{theme: p.theme, width: width}
 	}
 	tail := source[len(s.settled):]
-	if cut := lastBlockStart(tail); cut > 0 {
-		s.lines = joinBlocks(s.lines, p.markdown(tail[:cut], width))
+	cut, inList := lastBreak(tail)
+	if cut > 0 {
+		s.lines, s.inList = s.followedBy(p.markdown(tail[:cut], width)), inList
 		s.settled, tail = source[:len(s.settled)+cut], tail[cut:]
 	}
-	return joinBlocks(s.lines, p.markdown(tail, width))
+	return s.followedBy(p.markdown(tail, width))
+}
+
+func (s *streamedMarkdown) followedBy(lines []string) []string {
+	if s.inList {
+		return slices.Concat(s.lines, lines)
+	}
+	return joinBlocks(s.lines, lines)
 }
 
 func joinBlocks(above, below []string) []string {
@@ -131,18 +141,30 @@ func joinBlocks(above, below []string) []string {
 	return append(out, below...)
 }
 
-// lastBlockStart finds the last line that follows a blank one, outside a code
-// fence, and cannot continue a list or a quote. It returns 0 if there is none.
-func lastBlockStart(source string) int {
-	var start, offset int
+// longList is the size in bytes past which a list is too slow to render whole for each frame.
+const longList = 600
+
+var listItem = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-+*]|[0-9]+\.) +\S`) })
+
+// lastBreak finds the last place outside a code fence where source can be rendered in two
+// parts: before a block that cannot continue a list or a quote, or between the items of a
+// long list. It returns 0 if there is none.
+func lastBreak(source string) (start int, inList bool) {
+	var offset int
+	var afterItem bool
 	var fence string
 	var afterBlank bool
 	for line := range strings.Lines(source) {
 		text := strings.TrimSpace(line)
 		continues := strings.ContainsRune(" \t-+>:0123456789", rune(line[0])) || text == "*" || strings.HasPrefix(line, "* ")
-		if afterBlank && fence == "" && text != "" && !continues {
-			start = offset
+		item := fence == "" && listItem().MatchString(line)
+		switch {
+		case afterBlank && fence == "" && text != "" && !continues:
+			start, inList, afterItem = offset, false, false
+		case item && afterItem && offset-start > longList:
+			start, inList = offset, true
 		}
+		afterItem = afterItem || item
 		switch {
 		case fence != "" && strings.HasPrefix(text, fence) && strings.Trim(text, fence[:1]) == "":
 			fence = ""
@@ -152,5 +174,5 @@ func lastBlockStart(source string) int {
 		afterBlank = text == ""
 		offset += len(line)
 	}
-	return start
+	return start, inList
 }

@@ -255,6 +255,32 @@ func TestScreenRunsTwoTabsSideBySide(t *testing.T) {
 	s.loses("The quick answer.")
 }
 
+func TestScreenUsesTheEditorMemoryAndRecorder(t *testing.T) {
+	home, site := testkit.NewHome(t), guestbook(t)
+	home.Set("EDITOR", "sed -i s/draft/question/")
+	model := testkit.NewModel(t, testkit.Steps(says("A guest book.")))
+	s := openScreen(t, home, model, "--mode", "ask", "--url", site.URL)
+	s.sees("Guest book")
+	s.say("/memory add Give prices in euros")
+	s.sees("Remembered")
+	s.say("/record")
+	s.sees("REC")
+	s.press("my draft", keyCtrlX, "e")
+	s.sees("❯ my question")
+	s.press(keyEnter)
+	s.sees("A guest book.")
+	if shown := model.Await(t, 0).Text(); !strings.Contains(shown, "my question") || !strings.Contains(shown, "prices in euros") {
+		t.Errorf("the model was not shown the edited task and the memory:\n%s", shown)
+	}
+	if video := savedFile(t, s, home, "/record", "???"); len(video) == 0 {
+		t.Error("the video, a GIF or an MP4, is empty")
+	}
+	if settings := savedFile(t, s, home, "/export config", "toml"); !bytes.Contains(settings, []byte("max_steps")) {
+		t.Errorf("the exported settings are:\n%s", settings)
+	}
+	s.quit()
+}
+
 func TestDemoOpensThePracticeSite(t *testing.T) {
 	model := testkit.NewModel(t, testkit.Steps(says("A kettle.")))
 	s := openScreen(t, testkit.NewHome(t), model, "demo")
