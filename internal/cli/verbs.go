@@ -49,6 +49,10 @@ func verbs() []verb {
 		{name: "fill", tool: "fill", usage: "REF VALUE [REF VALUE]...", read: readFields},
 		{name: "dialog", tool: "dialog", usage: "accept|dismiss [TEXT]", words: []string{"accept", "text"}, read: readDialog},
 		{name: "network", tool: "network", words: []string{"id"}},
+		{name: "console", tool: "console", words: []string{"filter"}},
+		{name: "inspect", tool: "inspect", words: []string{"ref"}},
+		{name: "source", tool: "source", words: []string{"url"}},
+		{name: "page-tools", tool: "page_tools", words: []string{"name"}},
 		{name: "shot", tool: "screenshot", short: "Save a picture of the page", saves: "shot.jpg"},
 		{name: "pdf", tool: "pdf", short: "Save the page as a PDF", saves: "page.pdf"},
 	}

@@ -161,7 +161,7 @@ func (k *keeper) noteAttached(parent *session, event message) {
 	k.tabs.update(info) // A client may hear of a tab before the root does.
 	switch {
 	case s.observes != nil:
-		k.record(s, nil)
+		k.record(s)
 	case s.client != nil && event.params.Get("waitingForDebugger").Bool():
 		k.noteWaiting(s, info)
 	}

@@ -52,7 +52,7 @@ func (k *keeper) watch(_ *client, p port.TabParams, reply func(cdp.Empty, error)
 					errors:  ring{maxEvents: consoleEvents, maxBytes: consoleBytes},
 					network: ring{maxEvents: networkEvents, maxBytes: networkBytes},
 				}
-				k.record(s, nil)
+				k.record(s)
 				k.after(replayLimit, t.log.replayed)
 			}
 			if t.log.ready || t.dialog != nil {
@@ -73,7 +73,7 @@ func (l *tabLog) replayed() {
 }
 
 // record turns on the events of a tab, frame or worker, and of those it starts.
-func (k *keeper) record(s *session, _ any) {
+func (k *keeper) record(s *session) {
 	l := cmp.Or(s.observes.log, new(tabLog))
 	l.replaying++
 	k.call(s, "Network.enable", args{"maxTotalBufferSize": allBodiesBytes, "maxResourceBufferSize": oneBodyBytes, "maxPostDataSize": 64 << 10}, nil)
