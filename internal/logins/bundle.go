@@ -126,7 +126,7 @@ func Open(sealed []byte, identities ...age.Identity) (Bundle, error) {
 // originOf returns a web address's origin, or "-".
 func originOf(address string) string {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return "-"
 	}
 	return parsed.Scheme + "://" + strings.ToLower(parsed.Host)

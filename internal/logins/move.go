@@ -34,7 +34,7 @@ func Origin(site string) (string, error) {
 	} else if !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
-	if origin := originOf(address); origin != "-" {
+	if origin := originOf(address); origin != "-" && origin == originOf(origin) {
 		return origin, nil
 	}
 	return "", fmt.Errorf("%q is not a site: write one like example.com or localhost:3000", site)

@@ -1,15 +1,12 @@
 // Usage: node check.mjs PATH-TO-YOKE
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
-import console from 'node:console';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import process from 'node:process';
 import { createInterface } from 'node:readline';
-import { URL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
