@@ -92,7 +92,7 @@ func (t *Tab) Do(ctx context.Context, guard Guard, steps func(context.Context, *
 	if err := t.await(ctx, func() bool { return t.hold.deciding == 0 }); err != nil {
 		return Outcome{}, err
 	}
-	if guard != nil && t.Presence() == Yielded {
+	if guard != nil && locked(t, func() bool { return t.presence == Yielded || t.ousted }) {
 		return Outcome{}, ErrYielded
 	}
 	t.browser.follow()

@@ -71,7 +71,7 @@ func (t *Tab) Presence() Presence { return locked(t, func() Presence { return t.
 func (t *Tab) Show(ctx context.Context, presence Presence) error {
 	b := t.browser
 	if presence != Idle {
-		if t.Presence() == presence {
+		if locked(t, func() bool { return t.presence == presence && !t.ousted }) {
 			return nil
 		}
 		if err := t.Reserve(ctx); err != nil {
@@ -102,7 +102,7 @@ func (t *Tab) Show(ctx context.Context, presence Presence) error {
 
 // Reserve takes the tab's lease, so that no other client drives it, until Show(Idle).
 func (t *Tab) Reserve(ctx context.Context) error {
-	if locked(t, func() bool { return t.leased }) {
+	if locked(t, func() bool { return t.leased && !t.ousted }) {
 		return nil
 	}
 	if t.Closed() {
@@ -114,7 +114,7 @@ func (t *Tab) Reserve(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	t.update(func() { t.leased, t.page.Tab, t.dialog = true, leased.ID, cmp.Or(t.dialog, leased.Dialog) })
+	t.update(func() { t.leased, t.ousted, t.page.Tab, t.dialog = true, false, leased.ID, cmp.Or(t.dialog, leased.Dialog) })
 	return nil
 }
 
@@ -164,8 +164,12 @@ func (t *Tab) disengage(ctx context.Context) {
 
 func (t *Tab) loseLease(to string) {
 	t.update(func() {
+		t.ousted = true
 		t.setPresence(Idle)
 		t.interrupt(ErrYielded, true)
+		if top := t.documents[t.mainFrame()]; top != nil {
+			top.send("showOverlay", Idle, "")
+		}
 	})
 	go t.disengage(context.Background()) // Its wait ends with the decisions that were just cancelled.
 	t.signal(Signal{Kind: LeaseLost, Detail: to})

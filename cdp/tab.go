@@ -56,6 +56,7 @@ type Tab struct {
 	waiters   map[*waiter]struct{}
 	presence  Presence
 	leased    bool
+	ousted    bool // its lease was taken away, and it has not had another
 	engaged   bool // its requests are being held
 	sent      sentInput
 	hold      holdState
@@ -232,7 +233,7 @@ func (t *Tab) watch(parent context.Context, limit time.Duration, acts bool) (con
 		cancel(t.broken)
 	case t.dialog != nil:
 		cancel(&DialogError{*t.dialog})
-	case acts && t.presence == Yielded:
+	case acts && (t.presence == Yielded || t.ousted):
 		cancel(ErrYielded)
 	}
 	var timer *time.Timer
