@@ -126,7 +126,9 @@ func (a *action) checkInput(ctx context.Context) error {
 	}
 	for _, address := range slices.Concat(a.Frames, a.leadsTo()) {
 		if at := locate(address); at.web() {
-			places = append(places, at)
+			if places = append(places, at); a.Code != "" {
+				n.at = at // Trusting a page is not trusting its frames.
+			}
 		}
 	}
 	for _, at := range places {

@@ -263,6 +263,8 @@ func TestFlags(t *testing.T) {
 	s.free(s.do(script))
 	s.asked(FlowCard, s.do(script, cdp.Request{Kind: cdp.ScriptRequest, URL: evil, Page: mail}))
 	s.asked(CommitCard, s.do(click(shop, "Buy now")))
+	script.Frames = []string{shop}
+	s.asked(CommitCard, s.do(script))
 }
 
 func TestStandingGrants(t *testing.T) {

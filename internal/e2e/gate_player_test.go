@@ -271,7 +271,7 @@ func (p *player) startVerbs(how opening) {
 
 func verbFor(tool string, args testkit.Args) []string {
 	words, rest := []string{strings.ReplaceAll(tool, "_", "-")}, maps.Clone(args)
-	for _, name := range []string{"action", "accept", "ref", "to", "tab", "url", "direction", "x", "y", "key", "query", "code", "text", "values", "paths", "fields"} {
+	for _, name := range []string{"action", "accept", "ref", "to", "tab", "url", "direction", "x", "y", "key", "query", "name", "code", "text", "values", "paths", "fields"} {
 		switch value := rest[name].(type) {
 		case nil:
 		case bool:
