@@ -141,8 +141,8 @@ func (r *run) perform(ctx context.Context, name string, args json.RawMessage) to
 		}
 		return result
 	})
-	if errors.Is(result.Err, cdp.ErrYielded) && r.control.pending() == nil && ctx.Err() == nil {
-		r.control.yield(event.Control{Person: true}) // The tab yields a moment before it says so.
+	if errors.Is(result.Err, cdp.ErrYielded) {
+		r.control.noticeYield()
 	}
 	if result.Page.URL != "" && !readsAside(name, args) {
 		r.journal.emit(pageEvent(result.Page))

@@ -83,6 +83,7 @@ type Agent struct {
 	// busy is held by whatever reads or changes the fields below it.
 	busy       sync.Mutex
 	memory     memory
+	shelved    *memory // the conversation, while memory is a prompt for one step of a script
 	extra      []ExtraTool
 	knowsExtra bool
 

@@ -90,7 +90,7 @@ func (r *run) look(ctx context.Context) error {
 		return err
 	}
 	if step.Err() != nil || errors.Is(result.Err, cdp.ErrYielded) {
-		r.control.yield(event.Control{Person: true})
+		r.control.noticeYield()
 		return nil
 	}
 	r.needsView, r.lostView = false, false

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"yoke/agent/event"
 	"yoke/agent/gate"
@@ -137,18 +138,35 @@ func (r *run) doubt(ctx context.Context, claim tools.Claim) string {
 	return verdict
 }
 
-// onPage reports whether the last results, or the page as it is, hold some words.
+// onPage reports whether the page as it is, or a result that still bears on it, holds some words.
 func (r *run) onPage(ctx context.Context, words string) bool {
-	holds := func(text string) bool {
-		return strings.Contains(strings.ToLower(safetext.Line(text)), strings.ToLower(words))
-	}
-	const recent = 4 // A message such as "Saved" is soon gone from the page.
+	holds := func(text string) bool { return strings.Contains(wording(text), wording(words)) }
 	turns := r.memory.Turns
-	if slices.ContainsFunc(turns[max(0, len(turns)-recent):], func(t turn) bool { return t.Role == llm.ToolResult && t.Tool != "done" && holds(t.Text) }) {
+	if r.claims.acted {
+		const recent = 4 // A message such as "Saved" is soon gone from the page.
+		turns = turns[max(0, len(turns)-recent):]
+	}
+	if slices.ContainsFunc(turns, func(t turn) bool {
+		return t.Role == llm.ToolResult && !strings.HasPrefix(t.Text, "Error:") && holds(t.Text)
+	}) {
 		return true
 	}
 	query, _ := json.Marshal(map[string]string{"query": words}) //nolint:errchkjson // It is plain data.
-	return holds(r.session.Call(ctx, "find", query).Text)
+	return holds(r.session.Call(ctx, "find", query).Text) || holds(r.session.Call(ctx, "read", nil).Text)
+}
+
+// wording is text as a person would read it out: without refs, roles, case or punctuation.
+func wording(text string) string {
+	var words []string
+	isRole := false
+	for field := range strings.FieldsSeq(strings.ToLower(text)) {
+		if isRef := withoutRefs(field) == "[]"; isRef || isRole {
+			isRole = isRef
+			continue
+		}
+		words = append(words, strings.FieldsFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })...)
+	}
+	return strings.Join(words, " ")
 }
 
 // judge asks the model that the settings give to judging, if they give one.

@@ -96,6 +96,13 @@ func (c *control) yield(holder event.Control) {
 	}
 }
 
+// noticeYield follows a call that a tab refused: it yields a moment before it says so.
+func (c *control) noticeYield() {
+	if !errors.Is(c.pending(), cdp.ErrYielded) {
+		c.yield(event.Control{Person: true})
+	}
+}
+
 func (c *control) resume() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

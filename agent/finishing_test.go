@@ -110,13 +110,14 @@ func TestACookieWallCostsOneStep(t *testing.T) {
 
 func TestAClaimOfSuccessIsHeldAgainstThePage(t *testing.T) {
 	t.Parallel()
-	url := page(t, counter+`<form><input aria-label=Email required><button>Join</button></form>`)
+	url := page(t, counter+`<p>Ada added the <a href=/bug>bug</a> label</p><form><input aria-label=Email required><button>Join</button></form>`)
 	claim := func(proof string) testkit.Step { return call("done", args{"answer": "Did it.", "proof": proof}) }
 	for name, c := range map[string]struct {
 		steps []testkit.Step
 		want  event.Outcome
 	}{
 		"borne out":           {[]testkit.Step{click("Add"), claim("count 1")}, event.Success},
+		"across a link":       {[]testkit.Step{click("Add"), claim("Ada added the bug label.")}, event.Success},
 		"put right":           {[]testkit.Step{claim("Count 1"), click("Add"), claim("Count 1")}, event.Success},
 		"insisted on":         {[]testkit.Step{claim("Order placed"), claim("Order placed")}, event.Unconfirmed},
 		"a rejected form":     {[]testkit.Step{click("Join"), say("Joined."), say("Joined.")}, event.Unconfirmed},
@@ -222,6 +223,27 @@ func TestACanvasIsShownAndClickedOnlyWithVision(t *testing.T) {
 	s = open(t, page(t, counter), testkit.Steps(say("Zero.")), func(s *stage) { s.settings.Vision = config.On })
 	s.run("Look", event.Success)
 	lacks(t, string(s.model.Requests()[0].Body), "image_url")
+}
+
+func TestTabsAreComparedAndTheirAddressesNamedAsSources(t *testing.T) {
+	site := testkit.NewSite(t, testkit.Pages{"/a": "<title>Shop A</title>Kettle $30", "/b": "<title>Shop B</title>Kettle $25", "/c": "Kettle $28"})
+	var first event.Page
+	s := open(t, site.URL+"/a", testkit.Steps(
+		func(request) reply { return testkit.Call("tabs", args{"action": "list"}) },
+		func(r request) reply {
+			holds(t, r.Last(), first.Tab+" Shop A")
+			return testkit.Call("read", args{"tab": first.Tab}).Call("read", args{"url": site.URL + "/c"})
+		},
+		say("Shop B."),
+	), mode(gate.Ask))
+	first, _ = s.Page(t.Context())
+	if err := s.Open(testkit.Context(t), site.URL+"/b"); err != nil {
+		t.Fatal(err)
+	}
+	ended := s.run("Compare these tabs", event.Success)
+	if holds(t, s.shown(), "$30", "$25", "$28"); !slices.Equal(ended.Sources, []string{site.URL + "/b", site.URL + "/a", site.URL + "/c"}) {
+		t.Errorf("the sources are %v", ended.Sources)
+	}
 }
 
 func TestAskModeSendsNoClick(t *testing.T) {

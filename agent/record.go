@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -160,7 +161,7 @@ func (a *Agent) checkpoint(granted gate.State) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.write(func(ctx context.Context) error {
-		state, err := json.Marshal(saved{a.memory.withoutImages(), granted})
+		state, err := json.Marshal(saved{cmp.Or(a.shelved, &a.memory).withoutImages(), granted})
 		if err != nil {
 			return err
 		}

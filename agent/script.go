@@ -71,12 +71,13 @@ func (s *Script) Mend(ctx context.Context, instruction string, maxSteps int, sto
 		return nil, err
 	}
 	conversation := r.memory
+	r.shelved = &conversation
 	r.memory, r.loops, r.claims, r.needsView, r.finished = memory{ID: conversation.ID}, loops{}, claims{}, true, false
 	r.afterCall = func(done Done) bool {
 		calls = append(calls, done)
 		return stop != nil && stop(done)
 	}
-	defer func() { r.memory, r.afterCall, r.cut = conversation, nil, nil }()
+	defer func() { r.memory, r.shelved, r.afterCall, r.cut = conversation, nil, nil, nil }()
 	if err := r.takeOn(ctx, instruction); err != nil {
 		return nil, err
 	}
