@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"yoke/agent/event"
-	"yoke/internal/store"
 )
 
 const (
@@ -36,6 +35,7 @@ type Scheduler struct {
 	Failed func(error)
 
 	workers sync.WaitGroup
+	said    sync.Map // troubles, by their text
 	mu      sync.Mutex
 	slots   chan struct{}
 	active  map[string]context.CancelCauseFunc
@@ -54,12 +54,10 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	defer s.workers.Wait()
 	ticker := time.NewTicker(PollInterval)
 	defer ticker.Stop()
-	for failing := false; ; {
-		err := s.pass(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			s.Failed(err)
+	for {
+		if err := s.pass(ctx); err != nil && ctx.Err() == nil {
+			s.complain(err)
 		}
-		failing = err != nil
 		select {
 		case <-ctx.Done():
 			return nil
@@ -94,8 +92,7 @@ func (s *Scheduler) pass(ctx context.Context) error {
 		s.workers.Go(func() {
 			err := s.runDue(running, name, now)
 			if err != nil && running.Err() == nil && !errors.Is(err, ErrRunning) && !errors.Is(err, ErrUnknown) {
-				s.Failed(err)
-				s.shelve(ctx, name)
+				s.complain(err)
 			}
 			stop(nil)
 			s.mu.Lock()
@@ -106,14 +103,11 @@ func (s *Scheduler) pass(ctx context.Context) error {
 	return nil
 }
 
-// shelve keeps a job that cannot be read from being tried every second.
-func (s *Scheduler) shelve(ctx context.Context, name string) {
-	_ = s.Store.ChangeSchedule(ctx, name, func(row *store.Schedule) error { // If this fails, the next pass tries again.
-		if job, err := decode(*row); err == nil {
-			return encode(row, job)
-		}
-		return nil
-	})
+// complain tells a trouble once, though every pass may meet it.
+func (s *Scheduler) complain(err error) {
+	if _, said := s.said.LoadOrStore(err.Error(), true); !said {
+		s.Failed(err)
+	}
 }
 
 // runDue runs a job that was seen to be due, unless another process has meanwhile.
