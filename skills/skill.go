@@ -83,7 +83,7 @@ func parse(text string) (skill *Skill, line int, err error) {
 	if len(text) > largestSkill {
 		return nil, 1, fmt.Errorf("it is over %d KB; move the details to files beside it", largestSkill>>10)
 	}
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(strings.ReplaceAll(text, "\u00a0", " "), "\n") // Text copied from a web page has these.
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	open := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
 	if open < 0 || !isFence(lines[open]) {
