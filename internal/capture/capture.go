@@ -65,6 +65,9 @@ func (c Camera) Picture(ctx context.Context, tab string) ([]byte, error) {
 }
 
 func picture(ctx context.Context, session port.Session) ([]byte, error) {
+	// A tab behind others draws frames only while it is being cast.
+	port.Send(session, page.StartScreencast, page.StartScreencastParams{MaxWidth: 16, MaxHeight: 16})
+	defer port.Send(session, page.StopScreencast, cdp.Empty{})
 	shot, err := port.Call(ctx, session, page.CaptureScreenshot, page.CaptureScreenshotParams{
 		Format: page.CaptureScreenshotFormatJpeg, Quality: new(int64(jpegQuality)), OptimizeForSpeed: new(true),
 	})
