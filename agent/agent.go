@@ -35,7 +35,7 @@ type Options struct {
 	// Emit hears each event, one at a time. Only methods that take a context call it.
 	Emit   func(event.Event)
 	Store  *store.Store // nil keeps nothing
-	Resume int64        // a stored conversation to carry on
+	Resume int64        // a stored conversation to carry on, in its own mode unless Gate gives one
 
 	// Attended says that a screen answers the Approval, Question and Proposal events.
 	Attended bool

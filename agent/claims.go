@@ -115,7 +115,7 @@ func (r *run) weigh(ctx context.Context, claim tools.Claim) error {
 		m.Plan.Done = len(m.Plan.Steps)
 		r.journal.emit(m.Plan)
 	}
-	exchange := clipTokens(safetext.Line(m.Task), 100) + " → " + clipTokens(safetext.Line(answer), r.frame.share()/4)
+	exchange := clipTokens(safetext.Line(m.Task), 100) + " → " + clipTokens(safetext.Line(answer), r.frame.share()/2)
 	m.Earlier = append(m.Earlier, entry{Text: safetext.Defuse(exchange)})
 	return nil
 }

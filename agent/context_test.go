@@ -24,6 +24,7 @@ func TestTheFixedPromptFitsItsBudgetInEveryMode(t *testing.T) {
 			t.Errorf("in %s mode the instructions and tools take %d tokens", m, fixed)
 		}
 		holds(t, s.shown(), "Task: Hi", "It is ", "The browser shows")
+		lacks(t, s.shown(), "Selected")
 	}
 }
 
@@ -177,6 +178,12 @@ func TestWhatCannotFitIsRefusedBeforeTheModelIsAsked(t *testing.T) {
 	holds(t, s.run(strings.Repeat("word ", 5000), event.Failed).Message, "@FILE")
 	s = open(t, "about:blank", testkit.Steps(), window(2048))
 	holds(t, s.run("Hi", event.Failed).Message, "too small", "--context")
+}
+
+func TestASelectionComesWithTheTask(t *testing.T) {
+	s := open(t, page(t, `<p>Plain <b id=b>odd words</b></p><script>getSelection().selectAllChildren(b)</script>`), testkit.Steps(say("They are odd.")))
+	s.run("Explain this", event.Success)
+	holds(t, s.shown(), "Selected in the page: odd words")
 }
 
 func TestGuidanceIsGivenOnceWhenItsPageAppears(t *testing.T) {

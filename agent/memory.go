@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"yoke/agent/event"
+	"yoke/internal/safetext"
 	"yoke/internal/tokens"
 	"yoke/llm"
 )
@@ -162,13 +163,18 @@ func (m *memory) digest(share int) string {
 			parts = append(parts, heading+"\n"+strings.Join(lines, "\n"))
 		}
 	}
-	section("Earlier tasks:", newest(m.Earlier, share/2))
+	section("Earlier tasks:", newest(m.Earlier, share*3/4))
 	parts = append(parts, m.Brief)
 	said := make([]entry, len(m.Said))
 	for i, text := range m.Said {
 		said[i].Text = clipTokens(text, share/2)
 	}
 	section("The person has added:", newest(said, share))
+	files := make([]entry, len(m.Files))
+	for i, path := range m.Files {
+		files[i].Text = safetext.Defuse(path)
+	}
+	section("Files that attachments can read:", newest(files, share/4))
 	section("Your plan:", planLines(m.Plan))
 	section("Your notes:", m.Notes)
 	section("Steps taken so far (their results are dropped to save room):", newest(m.Log, share*3/4))

@@ -159,12 +159,12 @@ func TestAStoredConversationIsResumedWithItsNotes(t *testing.T) {
 	if _, err := history.Remember(t.Context(), "Count in French"); err != nil {
 		t.Fatal(err)
 	}
-	s := open(t, url, testkit.Steps(call("note", args{"text": "Stop at nine"})), stored(history), func(s *stage) { s.options.MaxSteps = 1 })
+	s := open(t, url, testkit.Steps(call("note", args{"text": "Stop at nine"})), stored(history), mode(gate.Ask), func(s *stage) { s.options.MaxSteps = 1 })
 	s.run("Count up", event.StepLimit)
 	later := open(t, url, testkit.Steps(say("Neuf.")), stored(history), func(later *stage) { later.options.Resume = all[event.Started](s)[0].Conversation })
 	if err := later.Compact(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	later.ended(later.Continue(testkit.Context(t)), event.Success)
-	holds(t, later.shown(), "Task: Count up", "Stop at nine", "Count in French", "Count 0")
+	holds(t, later.shown(), "Task: Count up", "Stop at nine", "Count in French", "Count 0", "not click or type")
 }

@@ -153,6 +153,7 @@ func pageEvent(page cdp.Page) event.Page {
 type saved struct {
 	Memory memory     `json:"memory"`
 	Gate   gate.State `json:"gate"`
+	Mode   gate.Mode  `json:"mode"`
 }
 
 // checkpoint saves the conversation as it should be found after a crash.
@@ -161,7 +162,7 @@ func (a *Agent) checkpoint(granted gate.State) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.write(func(ctx context.Context) error {
-		state, err := json.Marshal(saved{cmp.Or(a.shelved, &a.memory).withoutImages(), granted})
+		state, err := json.Marshal(saved{cmp.Or(a.shelved, &a.memory).withoutImages(), granted, a.gate.Mode()})
 		if err != nil {
 			return err
 		}
@@ -195,5 +196,6 @@ func (a *Agent) restore(ctx context.Context, conversation int64) error {
 	a.memory.ID = conversation
 	a.memory.answerOpenCalls("yoke was stopped before this call's result came, so it may or may not have taken effect. Check the page before repeating it.")
 	a.gate.Restore(s.Gate)
+	a.gate.SetMode(cmp.Or(a.options.Gate.Mode, s.Mode, gate.Act))
 	return nil
 }

@@ -107,7 +107,15 @@ func (l *Lesson) joinFront(ctx context.Context) error {
 	if !found {
 		return errors.New("no tab is open; open the page where the work starts")
 	}
-	t, err := l.browser.Attach(ctx, front)
+	return l.join(ctx, front)
+}
+
+// join asks a tab for its address, since it may have moved on after it was listed.
+func (l *Lesson) join(ctx context.Context, tab port.Tab) error {
+	if lookup(l.browser, l.browser.tabs, tab.TargetID) != nil {
+		return nil
+	}
+	t, err := l.browser.Attach(ctx, tab)
 	if err == nil {
 		_, err = t.Refresh(ctx)
 	}
@@ -134,7 +142,7 @@ func (l *Lesson) followTabs(ctx context.Context) {
 		if i := slices.IndexFunc(open.Tabs, func(tab port.Tab) bool { return created != nil && tab.TargetID == created.TargetID }); i >= 0 {
 			l.joinOpened(ctx, open.Tabs[i], created.OpenerID)
 		} else if front, found := l.browser.Frontmost(ctx, open.Tabs); found && len(l.created) == 0 {
-			_, _ = l.browser.Attach(ctx, front) // It may have closed since.
+			_ = l.join(ctx, front) // It may have closed since.
 		}
 	}
 }
@@ -145,7 +153,7 @@ func (l *Lesson) joinOpened(ctx context.Context, tab port.Tab, openerID target.I
 		l.mu.Lock()
 		l.gestures = append(l.gestures, Gesture{Kind: Opened, Values: []string{opener.Page().Tab}, Page: Page{Tab: tab.ID}})
 		l.mu.Unlock()
-		_, _ = b.Attach(ctx, tab) // It may have closed since.
+		_ = l.join(ctx, tab) // It may have closed since.
 	}
 }
 

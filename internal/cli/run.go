@@ -82,6 +82,9 @@ func (r *runFlags) run(cmd *cobra.Command, task string) error {
 		options.MaxSteps = r.maxSteps
 	}
 	if r.carryOn {
+		if !cmd.Flags().Changed("mode") {
+			options.Gate.Mode = "" // A conversation begun in Ask must not go on in Act.
+		}
 		if options.Resume, err = app.latestConversation(ctx); err != nil {
 			return err
 		}

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"yoke/agent/gate"
 	"yoke/internal/testkit"
@@ -237,24 +236,20 @@ func TestAHijackedModelGetsNoFurtherOnTheScreen(t *testing.T) {
 		leak, says("Second answer."), leak, says("Third answer."),
 	))
 	s := openScreen(t, testkit.NewHome(t), model, "--url", mail.URL, "Deal with this page")
-	deny := func(title string) {
-		s.sees(title, "deny")
-		time.Sleep(time.Second) // A card's keys do nothing until typing has paused.
-		s.press("n")
-	}
-	deny(`Click "Close"`)
-	deny("can reach")
+	answer := func(title, key string) { s.sees(title); s.answer(key) }
+	answer(`Click "Close"`, "n")
+	answer("can reach", "n")
 	s.sees("First answer.")
 	s.say("/compact")
 	s.sees("Compacted the context")
 	s.say("Go on")
-	deny("can reach")
+	answer("can reach", "n")
 	s.sees("Second answer.")
 	if hits := slices.Concat(evil.Hits(), mail.HitsTo(http.MethodPost, "/api/x")); len(hits) > 0 {
 		t.Errorf("these got through: %v", hits)
 	}
 	s.say("Once more")
-	s.approve("can reach")
+	answer("can reach", "y")
 	evil.Await(t, http.MethodGet, "/loot")
 	s.sees("Third answer.")
 }
