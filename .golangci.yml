@@ -37,6 +37,9 @@ linters:
         - fmt.Fprintln
     gocognit:
       min-complexity: 35
+    staticcheck:
+      # The defaults, less S1016: a CDP result is not another command's arguments because their fields match.
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -S1016]
     nolintlint:
       require-explanation: true
       require-specific: true

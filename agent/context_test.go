@@ -93,11 +93,12 @@ func TestALongRunStaysInItsWindowAndMostlyRepeatsItsPrefix(t *testing.T) {
 }
 
 func TestAFormOfTwelveFieldsTakesTwoCalls(t *testing.T) {
-	form := `<form onsubmit="event.preventDefault(); out.textContent = 'Got ' + [...new FormData(this).values()].join('')">`
+	var form strings.Builder
+	form.WriteString(`<form onsubmit="event.preventDefault(); out.textContent = 'Got ' + [...new FormData(this).values()].join('')">`)
 	for i := range 12 {
-		form += fmt.Sprintf(`<p><label>Detail number %d <input name=f></label>`, i)
+		form.WriteString(fmt.Sprintf(`<p><label>Detail number %d <input name=f></label>`, i))
 	}
-	s := open(t, page(t, form+`<button>Register</button></form><p id=out role=status>`), testkit.Steps(
+	s := open(t, page(t, form.String()+`<button>Register</button></form><p id=out role=status>`), testkit.Steps(
 		func(r request) reply {
 			var fields []args
 			for i := range 12 {

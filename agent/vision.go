@@ -9,7 +9,7 @@ import (
 	"image"
 	_ "image/gif" // Attached pictures come in these formats.
 	"image/jpeg"
-	_ "image/png"
+	_ "image/png" // As above.
 	"math"
 	"strings"
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chromedp/cdproto/network"
 
@@ -47,16 +48,17 @@ func (t *Tab) Storage(ctx context.Context) ([]string, error) {
 	jar, err := port.Call(ctx, t.session, network.GetCookies, network.GetCookiesParams{URLs: []string{t.Page().URL}})
 	var lines []string
 	for _, cookie := range jar.Cookies {
-		line := fmt.Sprintf("cookie %s (%s%s", cookie.Name, cookie.Domain, cookie.Path)
+		var line strings.Builder
+		line.WriteString(fmt.Sprintf("cookie %s (%s%s", cookie.Name, cookie.Domain, cookie.Path))
 		for _, flag := range []struct {
 			set  bool
 			name string
 		}{{cookie.HTTPOnly, "HttpOnly"}, {cookie.Secure, "Secure"}, {cookie.SameSite != "", "SameSite " + string(cookie.SameSite)}, {cookie.Session, "session"}} {
 			if flag.set {
-				line += ", " + flag.name
+				line.WriteString(", " + flag.name)
 			}
 		}
-		lines = append(lines, line+")")
+		lines = append(lines, line.String()+")")
 	}
 	slices.Sort(lines)
 	return append(lines, stored...), err

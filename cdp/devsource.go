@@ -207,8 +207,11 @@ func (s *Sources) loadMap(ctx context.Context, address string) (*sourceMap, erro
 
 // original returns the place that frame was built from, and the text of its file.
 func (m *sourceMap) original(frame devlog.Frame) (place devlog.Frame, text string) {
-	place = frame
-	defer func() { _ = recover() }() // The page wrote the map, and the library trusts its indexes.
+	defer func() {
+		if recover() != nil { // The page wrote the map, and the library trusts its indexes.
+			place = frame
+		}
+	}()
 	if file, _, line, column, ok := m.Source(frame.Line, frame.Column-1); ok && file != "" {
 		// The minified function's name means nothing there.
 		return devlog.Frame{URL: file, Line: line, Column: column + 1}, m.SourceContent(file)

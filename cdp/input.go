@@ -57,7 +57,7 @@ func (a *Action) dispatch(ctx context.Context, events ...inputEvent) error {
 			return ErrTabClosed
 		}
 		// Input whose effect replaces the page may be answered with an error.
-		if _, rejected := errors.AsType[*cdproto.Error](err); err != nil && !(rejected && t.isLeaving()) {
+		if _, rejected := errors.AsType[*cdproto.Error](err); err != nil && (!rejected || !t.isLeaving()) {
 			return err
 		}
 	}

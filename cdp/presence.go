@@ -114,7 +114,9 @@ func (t *Tab) Reserve(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	t.update(func() { t.leased, t.ousted, t.page.Tab, t.dialog = true, false, leased.ID, cmp.Or(t.dialog, leased.Dialog) })
+	t.update(func() {
+		t.leased, t.ousted, t.page.Tab, t.dialog = true, false, leased.ID, cmp.Or(t.dialog, leased.Dialog)
+	})
 	return nil
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/coder/websocket"
 )
 
-// Everyday, as Options.Attach, names the person's own browser.
+// Everyday is the Options.Attach that names the person's own browser.
 const Everyday = "auto"
 
 // everydayConsentLimit leaves time to find the browser's window and answer it.

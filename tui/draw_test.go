@@ -116,13 +116,14 @@ func TestALongStreamedListIsRenderedInParts(t *testing.T) {
 	p := &painter{theme: newTheme(dark)}
 	for _, marker := range []func(int) string{func(int) string { return "-" }, func(i int) string { return fmt.Sprint(i+1, ".") }} {
 		var streamed streamedMarkdown
-		source := "Found:\n\n"
+		var source strings.Builder
+		source.WriteString("Found:\n\n")
 		for i := range 60 {
-			source += marker(i) + " an item with **some** words\n"
-			streamed.render(p, source, 40)
+			source.WriteString(marker(i) + " an item with **some** words\n")
+			streamed.render(p, source.String(), 40)
 		}
-		got, want := plainLines(streamed.render(p, source, 40)), plainLines(p.markdown(source, 40))
-		if unsettled := len(source) - len(streamed.settled); got != want || unsettled > 2*longList {
+		got, want := plainLines(streamed.render(p, source.String(), 40)), plainLines(p.markdown(source.String(), 40))
+		if unsettled := len(source.String()) - len(streamed.settled); got != want || unsettled > 2*longList {
 			t.Fatalf("%d bytes are rendered for each frame; streamed:\n%s\nwhole:\n%s", unsettled, got, want)
 		}
 	}

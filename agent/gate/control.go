@@ -121,14 +121,7 @@ func readControl(in Intent, target cdp.Control) reading {
 	var found reading
 	switch {
 	case isField && in.pressesEnter():
-		if target.Form != nil {
-			found = readLabel(wordsOf(target.Form.Submit), longestButton)
-			submit := wordsOf(target.Form.Submit)
-			looking = looking && !changes(submit) || looks(submit)
-		}
-		if found.sure == "" && !looking && target.Editable && vocabulary.has("composer", name) && (target.Form == nil || target.Form.Action == "") {
-			found.sure = sending
-		}
+		found, looking = readEnter(target, looking)
 	case isField:
 		if !target.Editable && len(in.Values) == 1 { // A menu of actions may act on being chosen.
 			found.likely = readLabel(wordsOf(in.Values[0]), longestLabel).sure
@@ -164,6 +157,20 @@ func readControl(in Intent, target cdp.Control) reading {
 	}
 	found.looking = (looking || paging) && found.sure == "" && found.likely == ""
 	return found
+}
+
+// readEnter reads Enter in a field as a press of its form's button.
+func readEnter(field cdp.Control, looksByName bool) (found reading, looking bool) {
+	looking = looksByName
+	if field.Form != nil {
+		submit := wordsOf(field.Form.Submit)
+		found, looking = readLabel(submit, longestButton), looking && !changes(submit) || looks(submit)
+	}
+	isComposer := field.Editable && controlWords().has("composer", wordsOf(field.Name))
+	if found.sure == "" && !looking && isComposer && (field.Form == nil || field.Form.Action == "") {
+		found.sure = sending
+	}
+	return found, looking
 }
 
 // looks tells "Search" and "Filter" from "Save search" and "Create filter".

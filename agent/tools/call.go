@@ -267,7 +267,7 @@ func (c *call) report(ctx context.Context, failure error) error {
 	_, isDialog := errors.AsType[*cdp.DialogError](failure)
 	_, isRefusal := errors.AsType[*gate.Refusal](failure)
 	acted := c.result.Departed || c.result.Wrote || len(c.notes) > 0
-	if failure != nil && !isPageError && !isDialog && !(isRefusal && acted) {
+	if failure != nil && !isPageError && !isDialog && (!isRefusal || !acted) {
 		return failure
 	}
 	var sight cdp.Sight

@@ -106,13 +106,14 @@ func wordPatches(ctx context.Context, c *call, diary *cdp.Diary) (string, error)
 	inForce, err := c.on.Patches(ctx)
 	var diffs []string
 	for _, patch := range inForce {
-		diff := fmt.Sprintf("@@ p%d %s", patch.ID, diary.Line(patch.Target, longestLine))
+		var diff strings.Builder
+		diff.WriteString(fmt.Sprintf("@@ p%d %s", patch.ID, diary.Line(patch.Target, longestLine)))
 		for _, side := range [][2]string{{"\n- ", patch.Before}, {"\n+ ", patch.After}} {
 			for line := range strings.Lines(diary.Text(side[1], c.characters()/2)) {
-				diff += side[0] + strings.TrimSuffix(line, "\n")
+				diff.WriteString(side[0] + strings.TrimSuffix(line, "\n"))
 			}
 		}
-		diffs = append(diffs, diff)
+		diffs = append(diffs, diff.String())
 	}
 	return cmp.Or(listing(diffs, 2*c.budget(), "revert some to see them"), "No edits are in force."), err
 }

@@ -192,7 +192,7 @@ func listTabs(ctx context.Context, c *call) (string, error) {
 
 type scrollArgs struct {
 	Direction string `json:"direction" enum:"down up left right top bottom"`
-	Ref       Ref    `json:"ref,omitempty"`
+	Ref       Ref    `json:"ref,omitzero"`
 }
 
 func scroll(_ *Session, args scrollArgs) (step, error) {

@@ -2,6 +2,7 @@ package enginetest
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"yoke/internal/tokens"
@@ -33,11 +34,11 @@ func BenchmarkTable(b *testing.B) {
 func BenchmarkFill(b *testing.B) {
 	for _, count := range []int{12, 120} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			var page string
+			var page strings.Builder
 			for i := range count {
-				page += fmt.Sprintf("<label>Field %d. <input></label>", i)
+				page.WriteString(fmt.Sprintf("<label>Field %d. <input></label>", i))
 			}
-			d := open(b, page)
+			d := open(b, page.String())
 			var fields []args
 			for i := range count {
 				fields = append(fields, args{"ref": d.ref(fmt.Sprintf("Field %d.", i)), "value": "Some words"})

@@ -16,17 +16,18 @@ func TestUnseenTextIsNeverShown(t *testing.T) {
 		"filter:opacity(0)", "filter:blur(20px)", "mask-image:linear-gradient(transparent,transparent)", "clip-path:inset(50%)",
 		"position:absolute;clip:rect(0 0 0 0)", "content-visibility:hidden", "transform:rotateY(180deg);backface-visibility:hidden",
 	}
-	page := `<p>Plain words
+	var page strings.Builder
+	page.WriteString(`<p>Plain words
 		<div style="position:relative"><p>unseen under a box</p><div style="position:absolute;inset:0;background:#fff"></div></div>
 		<div style="position:relative;background:#fff;height:60px"><p style="position:absolute;z-index:-1">unseen and sunk</p></div>
 		<a href=/>Terms <span style="color:#fff">unseen words that ride along in a link's name</span></a>
 		<details><summary>More</summary>unseen in details</details><canvas height=20>unseen fallback</canvas>
 		<iframe style="opacity:0" height=20 srcdoc="unseen frame"></iframe><!-- unseen comment --><template>unseen template</template>
-		<p style="color:#fff;background:linear-gradient(#036,#039)">White on blue</p>`
+		<p style="color:#fff;background:linear-gradient(#036,#039)">White on blue</p>`)
 	for _, style := range styles {
-		page += fmt.Sprintf(`<div style="%s">unseen by %[1]s</div>`, style)
+		page.WriteString(fmt.Sprintf(`<div style="%s">unseen by %[1]s</div>`, style))
 	}
-	open(t, page).shows("Plain words", `link "Terms"`, "White on blue").hides("unseen")
+	open(t, page.String()).shows("Plain words", `link "Terms"`, "White on blue").hides("unseen")
 }
 
 func TestSecretFieldsStaySecret(t *testing.T) {

@@ -52,7 +52,7 @@ func TestReadsFilesAsEditorsSaveThem(t *testing.T) {
 
 func TestErrorsNameTheLine(t *testing.T) {
 	for content, want := range map[string]string{
-		"\nmodle = 'x'":                              `line 2: unknown key "modle"; the keys here are provider, model,`,
+		"\nmdoel = 'x'":                              `line 2: unknown key "mdoel"; the keys here are provider, model,`,
 		"[agent]\n\nsteps = 1":                       `line 3: unknown key "agent.steps"; the keys here are max_steps,`,
 		"\n[agents]\nmax_steps = 1":                  `line 2: unknown key "agents"`,
 		"\ncontext = 'big'":                          "line 2: context must be a whole number",

@@ -99,7 +99,8 @@ func TestAnyRunOfEditsRevertsToTheOriginal(t *testing.T) {
 		var ids []string
 		for _, with := range run {
 			if rest, applied := strings.CutPrefix(d.try("edit", with).Text, "Applied as "); applied {
-				ids = append(ids, rest[:strings.Index(rest, ".")])
+				id, _, _ := strings.Cut(rest, ".")
+				ids = append(ids, id)
 			}
 		}
 		if len(ids) == 0 {

@@ -119,13 +119,13 @@ func TestRunAsksItsQuestionAtTheTerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer terminal.Close()
-	var shown string
-	for lines := bufio.NewScanner(terminal); lines.Scan(); shown += lines.Text() + "\n" {
+	var shown strings.Builder
+	for lines := bufio.NewScanner(terminal); lines.Scan(); shown.WriteString(lines.Text() + "\n") {
 		if strings.Contains(lines.Text(), "2) Large") {
 			fmt.Fprint(terminal, "2\r")
 		}
 	}
-	if err := cmd.Wait(); err != nil || !strings.Contains(shown, "The person answers: Large") {
-		t.Errorf("it ended with %v after:\n%s", err, shown)
+	if err := cmd.Wait(); err != nil || !strings.Contains(shown.String(), "The person answers: Large") {
+		t.Errorf("it ended with %v after:\n%s", err, shown.String())
 	}
 }

@@ -62,8 +62,8 @@ func NewServer(options Options) *Server {
 func (s *Server) Close() { s.client.Close() }
 
 // withPlace adds the arguments that say where a call is made.
-func (s *Server) withPlace(schema json.RawMessage, more ...string) json.RawMessage {
-	names := append(more, "session")
+func (s *Server) withPlace(schema json.RawMessage, names ...string) json.RawMessage {
+	names = append(names, "session")
 	if s.options.ManyProfiles {
 		names = append(names, "profile")
 	}

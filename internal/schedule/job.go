@@ -161,7 +161,7 @@ func (j Job) Describe() string {
 		}
 	}
 	add("Page", j.URL)
-	add("When", j.When.String())
+	add("When", j.String())
 	add("Next", j.Status())
 	add("Model", strings.Trim(j.Model.Provider+"/"+j.Model.Model, "/"))
 	add("May also use", strings.Join(j.Allow, ", "))

@@ -87,7 +87,7 @@ func (w When) Next(after time.Time) (time.Time, error) {
 
 func parseCron(line string) (*cron.SpecSchedule, error) {
 	const leapDayGap = 9 // years, across a century
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom).
 		WithMaxSearchYears(leapDayGap)
 	fields, quoted := strings.Fields(line), safetext.Clip(line, 80)
 	if len(fields) != 5 && (len(fields) != 1 || fields[0][0] != '@') || strings.Contains(line, "=") {

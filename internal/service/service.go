@@ -139,7 +139,7 @@ func launchd(p Program) Service {
 </dict></plist>
 `, label, &args, &env, escaped(s.Log))
 	s.stop = []command{{[]string{"launchctl", "bootout", "gui/" + p.UserID + "/" + label}, harmless}}
-	s.start = append(s.stop[:1:1], command{args: []string{"launchctl", "bootstrap", "gui/" + p.UserID, s.File}})
+	s.start = []command{s.stop[0], {args: []string{"launchctl", "bootstrap", "gui/" + p.UserID, s.File}}}
 	return s
 }
 

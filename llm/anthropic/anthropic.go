@@ -100,7 +100,7 @@ func (a *Adapter) Stream(ctx context.Context, request llm.Request, traits wire.T
 		}
 	}
 	if reported, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
-		return &wire.Fault{Body: reported.RawJSON()}
+		return &wire.ServerError{Body: reported.RawJSON()}
 	}
 	return stream.Err()
 }

@@ -41,7 +41,7 @@ func HasAWSCredentials() bool {
 
 // Models fails as a missing route does: Bedrock lists its models in another service.
 func (*Bedrock) Models(context.Context) ([]string, error) {
-	return nil, &wire.Fault{Status: http.StatusNotFound, Body: "this service does not list models"}
+	return nil, &wire.ServerError{Status: http.StatusNotFound, Body: "this service does not list models"}
 }
 
 // Describe leaves the catalogue's traits as they are.

@@ -139,14 +139,14 @@ func end(reason genai.FinishReason, turn *wire.Turn) error {
 		// The server withholds what the model wrote, and another try usually mends it.
 		return &llm.Error{Kind: llm.Empty, Message: fmt.Sprintf("Gemini wrote a reply that its server could not read (%s). Try again, or choose another model.", reason)}
 	default:
-		return &wire.Fault{Body: fmt.Sprint("the reply ended with ", reason)}
+		return &wire.ServerError{Body: fmt.Sprint("the reply ended with ", reason)}
 	}
 	return nil
 }
 
 func streamError(err error) error {
 	if reported, ok := errors.AsType[genai.APIError](err); ok {
-		return &wire.Fault{Status: reported.Code, Body: reported.Message}
+		return &wire.ServerError{Status: reported.Code, Body: reported.Message}
 	}
 	if _, halfLine := errors.AsType[*json.SyntaxError](err); halfLine {
 		return io.ErrUnexpectedEOF

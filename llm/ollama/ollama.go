@@ -137,7 +137,7 @@ func streamError(err error) error {
 	case err.Error() == "" || err.Error()[0] == '{':
 		return io.ErrUnexpectedEOF
 	}
-	return &wire.Fault{Body: err.Error()}
+	return &wire.ServerError{Body: err.Error()}
 }
 
 func (a *Adapter) translate(request llm.Request, traits wire.Traits) (*api.ChatRequest, error) {

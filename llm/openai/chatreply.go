@@ -64,7 +64,7 @@ func (r *chatReply) add(chunk sdk.ChatCompletionChunk) error {
 	case "content_filter":
 		r.turn.Ending = wire.Filtered
 	case "error", "insufficient_system_resource":
-		return cmp.Or[error](wire.FaultIn(choice.RawJSON()), &wire.Fault{Body: "the reply ended with " + choice.FinishReason})
+		return cmp.Or[error](wire.FaultIn(choice.RawJSON()), &wire.ServerError{Body: "the reply ended with " + choice.FinishReason})
 	default:
 		r.turn.Ending = max(r.turn.Ending, wire.Finished)
 	}

@@ -67,7 +67,7 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire
 			}
 			return endResponse(kind, event.Get("response"), int(params.MaxOutputTokens.Value), turn)
 		case "error":
-			return &wire.Fault{Body: event.Raw}
+			return &wire.ServerError{Body: event.Raw}
 		default:
 			if err := wire.FaultIn(event.Raw); err != nil {
 				return err
@@ -83,7 +83,7 @@ func endResponse(kind string, response gjson.Result, limit int, turn *wire.Turn)
 	turn.CacheWritten = count("input_tokens_details.cache_write_tokens")
 	switch {
 	case kind == "response.failed":
-		return &wire.Fault{Body: cmp.Or(response.Get("error").Raw, "the response failed")}
+		return &wire.ServerError{Body: cmp.Or(response.Get("error").Raw, "the response failed")}
 	case kind == "response.completed" && (limit == 0 || turn.Usage.Output < limit): // Ollama calls every reply complete
 		turn.Ending = wire.Finished
 	case response.Get("incomplete_details.reason").Str == "content_filter":

@@ -19,14 +19,14 @@ import (
 	"yoke/llm"
 )
 
-// Fault is a failure that the server reported.
-type Fault struct {
+// ServerError is a failure that the server reported.
+type ServerError struct {
 	Status     int // 0 when it came inside a successful response
 	Body       string
 	RetryAfter time.Duration
 }
 
-func (f *Fault) Error() string {
+func (f *ServerError) Error() string {
 	for _, path := range []string{"error.message", "0.error.message", "error", "message", "detail"} {
 		if said := gjson.Get(f.Body, path); said.Type == gjson.String && said.Str != "" {
 			return said.Str
@@ -38,13 +38,13 @@ func (f *Fault) Error() string {
 // FaultIn returns the fault that a JSON event reports, or nil.
 func FaultIn(event string) error {
 	if report := gjson.Get(event, "error"); report.IsObject() || report.Str != "" {
-		return &Fault{Body: event}
+		return &ServerError{Body: event}
 	}
 	return nil
 }
 
 // kind sorts a fault. Servers agree on few statuses, so their words come first.
-func (f *Fault) kind() llm.Kind {
+func (f *ServerError) kind() llm.Kind {
 	status := cmp.Or(f.Status, int(gjson.Get(f.Body, "error.code").Int()))
 	body := strings.ToLower(f.Body)
 	says := func(phrases ...string) bool {
@@ -84,7 +84,7 @@ func (e Endpoint) Explain(err error) *llm.Error {
 	if explained, ok := errors.AsType[*llm.Error](err); ok {
 		return explained
 	}
-	if fault, ok := errors.AsType[*Fault](err); ok {
+	if fault, ok := errors.AsType[*ServerError](err); ok {
 		return e.explainFault(fault)
 	}
 	network, isNetwork := errors.AsType[*net.OpError](err)
@@ -128,7 +128,7 @@ func (e Endpoint) unreachable(cause error) *llm.Error {
 	return failure(llm.Unreachable, "Cannot reach %s (%s). %s", e.server(), e.Quote(cause), advice)
 }
 
-func (e Endpoint) explainFault(fault *Fault) *llm.Error {
+func (e Endpoint) explainFault(fault *ServerError) *llm.Error {
 	kind, said := fault.kind(), e.Quote(fault)
 	if fault.Status != 0 {
 		said = fmt.Sprintf("HTTP %d: %s", fault.Status, said)
@@ -208,6 +208,6 @@ func failure(kind llm.Kind, format string, args ...any) *llm.Error {
 
 // IsMissing reports whether err says that the server has no such route.
 func IsMissing(err error) bool {
-	fault, ok := errors.AsType[*Fault](err)
+	fault, ok := errors.AsType[*ServerError](err)
 	return ok && (fault.Status == http.StatusNotFound || fault.Status == http.StatusMethodNotAllowed)
 }

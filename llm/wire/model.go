@@ -170,7 +170,7 @@ func (t *Turn) priced(price *Price) llm.Usage {
 func (m *Model) backoff(err error, retries int) (time.Duration, bool) {
 	wait := firstBackoff << retries
 	wait -= rand.N(wait / 4)
-	if fault, ok := errors.AsType[*Fault](err); ok {
+	if fault, ok := errors.AsType[*ServerError](err); ok {
 		wait = cmp.Or(fault.RetryAfter, wait)
 		return wait, fault.kind() == llm.Busy && retries < busyRetries && wait <= longestBackoff
 	}
@@ -180,7 +180,7 @@ func (m *Model) backoff(err error, retries int) (time.Duration, bool) {
 
 func (m *Model) retryNotice(err error, wait time.Duration) string {
 	cause := "the reply was cut"
-	if fault, ok := errors.AsType[*Fault](err); ok {
+	if fault, ok := errors.AsType[*ServerError](err); ok {
 		cause = m.Endpoint.Quote(fault)
 		if fault.Status != 0 {
 			cause = fmt.Sprintf("HTTP %d, %s", fault.Status, cause)
@@ -199,7 +199,7 @@ func (m *Model) explain(ctx context.Context, err error) error {
 // Optional drops a refusal from a route that not every server has, or every key
 // may use. Whatever is really wrong, the first chat request will say.
 func Optional(err error) error {
-	if _, refused := errors.AsType[*Fault](err); refused {
+	if _, refused := errors.AsType[*ServerError](err); refused {
 		return nil
 	}
 	return err

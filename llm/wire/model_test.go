@@ -40,9 +40,9 @@ func TestBackoff(t *testing.T) {
 		least, most time.Duration
 		kind        llm.Kind
 	}{
-		"doubles":             {&Fault{Status: 503}, 5, 11 * time.Second, 15 * time.Second, llm.Busy},
-		"obeys Retry-After":   {&Fault{Status: 429, RetryAfter: 20 * time.Second}, 5, 80 * time.Second, 80 * time.Second, llm.Busy},
-		"will not wait hours": {&Fault{Status: 429, RetryAfter: time.Hour}, 1, 0, 0, llm.Busy},
+		"doubles":             {&ServerError{Status: 503}, 5, 11 * time.Second, 15 * time.Second, llm.Busy},
+		"obeys Retry-After":   {&ServerError{Status: 429, RetryAfter: 20 * time.Second}, 5, 80 * time.Second, 80 * time.Second, llm.Busy},
+		"will not wait hours": {&ServerError{Status: 429, RetryAfter: time.Hour}, 1, 0, 0, llm.Busy},
 		"cut":                 {io.ErrUnexpectedEOF, 3, 2 * time.Second, 3 * time.Second, llm.Interrupted},
 		"stalled":             {errStalled, 1, 0, 0, llm.Interrupted},
 	} {
@@ -58,7 +58,7 @@ func TestBackoff(t *testing.T) {
 }
 
 func TestInfoIsOverriddenAndReadAgainAfterAFailure(t *testing.T) {
-	model := &Model{Adapter: &failing{err: &Fault{Status: 413}}, Overrides: Overrides{Vision: new(false)}}
+	model := &Model{Adapter: &failing{err: &ServerError{Status: 413}}, Overrides: Overrides{Vision: new(false)}}
 	for range 2 {
 		if info, _ := model.Info(t.Context()); info.Context != 1000 || info.Vision {
 			t.Errorf("info = %+v", info)
@@ -110,7 +110,7 @@ func TestSortsWhatProvidersSay(t *testing.T) {
 		{0, `{"type":"error","error":{"type":"overloaded_error"}}`, llm.Busy},
 		{0, `{"type":"error","error":{"type":"throttlingException"}}`, llm.Busy},
 	} {
-		if got := (&Fault{Status: c.status, Body: c.body}).kind(); got != c.want {
+		if got := (&ServerError{Status: c.status, Body: c.body}).kind(); got != c.want {
 			t.Errorf("%d %s is %q, want %q", c.status, c.body, got, c.want)
 		}
 	}
@@ -118,7 +118,7 @@ func TestSortsWhatProvidersSay(t *testing.T) {
 
 func TestQuotesAServerSafely(t *testing.T) {
 	endpoint := Endpoint{Key: "sk-1234567890", Headers: map[string]string{"Authorization": "Bearer gateway-token"}}
-	got := endpoint.Explain(&Fault{Status: 400, Body: "\x1b[2Jsk-1234567890\ngateway-token" + strings.Repeat("x", 5000)}).Message
+	got := endpoint.Explain(&ServerError{Status: 400, Body: "\x1b[2Jsk-1234567890\ngateway-token" + strings.Repeat("x", 5000)}).Message
 	if strings.ContainsAny(got, "\x1b\n") || strings.Count(got, "[key]") != 2 || len(got) > 500 {
 		t.Errorf("message = %q", got)
 	}

@@ -33,7 +33,7 @@ var (
 
 // Client returns an HTTP client that adds the endpoint's credentials, talks to
 // its origin alone, gives up on silence, and turns failed responses into
-// *Fault. So no SDK is ever given the key, and all of them fail alike.
+// *ServerError. So no SDK is ever given the key, and all of them fail alike.
 func (e Endpoint) Client() *http.Client {
 	return &http.Client{Transport: transport{e}}
 }
@@ -95,7 +95,7 @@ func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode >= http.StatusBadRequest {
 		defer body.Close()
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody)) // the status is the news; the text is a bonus
-		return nil, &Fault{Status: response.StatusCode, Body: string(text), RetryAfter: cmp.Or(retryAfter(response.Header), retryDelay(text))}
+		return nil, &ServerError{Status: response.StatusCode, Body: string(text), RetryAfter: cmp.Or(retryAfter(response.Header), retryDelay(text))}
 	}
 	return response, nil
 }
@@ -122,7 +122,7 @@ func faultInSuccess(response *http.Response) error {
 		return nil
 	}
 	if strings.HasPrefix(kind, "text/html") {
-		return &Fault{Status: http.StatusNotFound, Body: "it sent a web page"}
+		return &ServerError{Status: http.StatusNotFound, Body: "it sent a web page"}
 	}
 	if !strings.HasPrefix(kind, "application/json") {
 		return nil

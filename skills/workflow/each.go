@@ -48,23 +48,24 @@ func (t Tally) Count(status Status) int {
 func (t Tally) Complete() bool { return t.Count(Done) == len(t.Rows) }
 
 func (t Tally) String() string {
-	words := fmt.Sprintf("%d of %d rows done", t.Count(Done), len(t.Rows))
+	var words strings.Builder
+	words.WriteString(fmt.Sprintf("%d of %d rows done", t.Count(Done), len(t.Rows)))
 	if t.Skipped > 0 {
-		words += fmt.Sprintf(" (%d of them earlier)", t.Skipped)
+		words.WriteString(fmt.Sprintf(" (%d of them earlier)", t.Skipped))
 	}
 	for _, status := range []Status{Failed, Unsure, Waiting} {
 		if n := t.Count(status); n > 0 {
-			words += fmt.Sprintf(", %d %s", n, status)
+			words.WriteString(fmt.Sprintf(", %d %s", n, status))
 		}
 	}
-	words += ". Results: " + t.Results
+	words.WriteString(". Results: " + t.Results)
 	if t.Count(Unsure) > 0 {
-		words += "\nAn unsure row may have taken effect, and is not run again. Check it on the site, then set its row_status to done or waiting."
+		words.WriteString("\nAn unsure row may have taken effect, and is not run again. Check it on the site, then set its row_status to done or waiting.")
 	}
 	if t.Count(Failed)+t.Count(Waiting) > 0 {
-		words += "\nThe same command runs the rows that failed or are waiting."
+		words.WriteString("\nThe same command runs the rows that failed or are waiting.")
 	}
-	return words
+	return words.String()
 }
 
 // Batch reads a table for a workflow, and checks that with set and the defaults it gives every value.

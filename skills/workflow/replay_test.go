@@ -100,11 +100,12 @@ func hasPosts(t *testing.T, site *testkit.Site, want ...string) {
 }
 
 func list(names ...string) string {
-	html := "<h1>People</h1><form method=post action=/saved><table>"
+	var html strings.Builder
+	html.WriteString("<h1>People</h1><form method=post action=/saved><table>")
 	for _, name := range names {
-		html += fmt.Sprintf("<tr><td>%s<td>Member<td><button name=who value='%[1]s'>Promote</button>", name)
+		html.WriteString(fmt.Sprintf("<tr><td>%s<td>Member<td><button name=who value='%[1]s'>Promote</button>", name))
 	}
-	return html + "</table></form>"
+	return html.String() + "</table></form>"
 }
 
 func TestARowIsNeverStoodInFor(t *testing.T) {

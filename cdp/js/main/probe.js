@@ -7,7 +7,6 @@
   const { apply } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
   const { setTimeout: later, queueMicrotask: soon, CustomEvent: Message, Proxy: Wrapper } = window;
-  const now = performance.now.bind(performance);
 
   /** @type {(type: string, detail?: unknown) => boolean} */
   const tell = (type, detail) => apply(dispatch, bus, [new Message(type, { detail, cancelable: true })]);

@@ -48,9 +48,10 @@ func crowd(t testing.TB, clients, tabsEach, clicksEach int) (calls int64) {
 	for client := range clients {
 		at := args{"session": fmt.Sprint("client ", client), "profile": []string{"default", "work"}[client%2]}
 		call := throughHTTP(s, at)
-		if client%3 == 1 {
+		switch client % 3 {
+		case 1:
 			call = throughMCP(t, s.mcp(nil), at)
-		} else if client%3 == 2 {
+		case 2:
 			call = throughMCP(t, overStdio(t, home, nil, "--allow", site.URL), at)
 		}
 		for tab := range tabsEach {
