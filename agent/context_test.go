@@ -96,7 +96,7 @@ func TestAFormOfTwelveFieldsTakesTwoCalls(t *testing.T) {
 	var form strings.Builder
 	form.WriteString(`<form onsubmit="event.preventDefault(); out.textContent = 'Got ' + [...new FormData(this).values()].join('')">`)
 	for i := range 12 {
-		form.WriteString(fmt.Sprintf(`<p><label>Detail number %d <input name=f></label>`, i))
+		fmt.Fprintf(&form, `<p><label>Detail number %d <input name=f></label>`, i)
 	}
 	s := open(t, page(t, form.String()+`<button>Register</button></form><p id=out role=status>`), testkit.Steps(
 		func(r request) reply {

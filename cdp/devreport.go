@@ -49,7 +49,7 @@ func (t *Tab) Storage(ctx context.Context) ([]string, error) {
 	var lines []string
 	for _, cookie := range jar.Cookies {
 		var line strings.Builder
-		line.WriteString(fmt.Sprintf("cookie %s (%s%s", cookie.Name, cookie.Domain, cookie.Path))
+		fmt.Fprintf(&line, "cookie %s (%s%s", cookie.Name, cookie.Domain, cookie.Path)
 		for _, flag := range []struct {
 			set  bool
 			name string

@@ -200,11 +200,19 @@ func (a *Action) choose(ctx context.Context, d *document, ref int, field fieldKi
 // closeList shuts a list that stays open after a choice. It would cover the next
 // field, and some apply the choice only on closing.
 func (a *Action) closeList(ctx context.Context, d *document, ref int) error {
-	if err := a.settleTouched(ctx, timerPatience); err != nil {
-		return err
-	}
-	if open, _ := call[bool](ctx, d, "isListOpen", ref); open { // A control that has gone is not open.
-		return a.dispatch(ctx, namedChord("Escape").events()...)
+	for _, shut := range []func() error{
+		func() error { return a.dispatch(ctx, namedChord("Escape").events()...) },
+		func() error { return run(ctx, d, "blurField") },
+	} {
+		if err := a.settleTouched(ctx, timerPatience); err != nil {
+			return err
+		}
+		if open, _ := call[bool](ctx, d, "isListOpen", ref); !open { // A control that has gone is not open.
+			return nil
+		}
+		if err := shut(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

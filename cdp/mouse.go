@@ -108,6 +108,13 @@ func (a *Action) click(ctx context.Context, d *document, ref int, press Press) e
 		if err != nil {
 			return &unsentError{err}
 		}
+		if d.parent != nil {
+			if arrived, err := a.enterFrame(ctx, d, at.Point); err != nil {
+				return &unsentError{err}
+			} else if !arrived {
+				continue
+			}
+		}
 		if err := a.dispatch(ctx, press.events(at.Point)...); err != nil {
 			return err
 		}
@@ -124,6 +131,16 @@ func (a *Action) click(ctx context.Context, d *document, ref int, press Press) e
 		}
 	}
 	return refusef("the target keeps moving, or something covers it as the pointer arrives; nothing was clicked")
+}
+
+// enterFrame moves the pointer, and says whether it came to the target. The browser
+// routes input among frames by what it last drew, which may be from before a scroll,
+// and a press that lands in another frame cannot be stopped.
+func (a *Action) enterFrame(ctx context.Context, d *document, at Point) (bool, error) {
+	if err := a.dispatch(ctx, moveTo(at)); err != nil {
+		return false, err
+	}
+	return call[bool](ctx, d, "pointerArrived")
 }
 
 // ClickAt presses a point, for canvases and anything else without a ref.

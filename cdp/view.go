@@ -177,9 +177,9 @@ func newLines(before, after []string) (added []string, gone int) {
 	for i := range common {
 		common[i] = make([]int32, len(after)+1)
 	}
-	for i, v := range slices.Backward(before) {
-		for j, v := range slices.Backward(after) {
-			if common[i][j] = max(common[i+1][j], common[i][j+1]); v == v {
+	for i, old := range slices.Backward(before) {
+		for j, now := range slices.Backward(after) {
+			if common[i][j] = max(common[i+1][j], common[i][j+1]); old == now {
 				common[i][j] = common[i+1][j+1] + 1
 			}
 		}

@@ -123,7 +123,7 @@ func TestALongStreamedListIsRenderedInParts(t *testing.T) {
 			streamed.render(p, source.String(), 40)
 		}
 		got, want := plainLines(streamed.render(p, source.String(), 40)), plainLines(p.markdown(source.String(), 40))
-		if unsettled := len(source.String()) - len(streamed.settled); got != want || unsettled > 2*longList {
+		if unsettled := source.Len() - len(streamed.settled); got != want || unsettled > 2*longList {
 			t.Fatalf("%d bytes are rendered for each frame; streamed:\n%s\nwhole:\n%s", unsettled, got, want)
 		}
 	}

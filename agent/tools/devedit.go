@@ -107,7 +107,7 @@ func wordPatches(ctx context.Context, c *call, diary *cdp.Diary) (string, error)
 	var diffs []string
 	for _, patch := range inForce {
 		var diff strings.Builder
-		diff.WriteString(fmt.Sprintf("@@ p%d %s", patch.ID, diary.Line(patch.Target, longestLine)))
+		fmt.Fprintf(&diff, "@@ p%d %s", patch.ID, diary.Line(patch.Target, longestLine))
 		for _, side := range [][2]string{{"\n- ", patch.Before}, {"\n+ ", patch.After}} {
 			for line := range strings.Lines(diary.Text(side[1], c.characters()/2)) {
 				diff.WriteString(side[0] + strings.TrimSuffix(line, "\n"))

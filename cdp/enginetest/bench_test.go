@@ -36,7 +36,7 @@ func BenchmarkFill(b *testing.B) {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			var page strings.Builder
 			for i := range count {
-				page.WriteString(fmt.Sprintf("<label>Field %d. <input></label>", i))
+				fmt.Fprintf(&page, "<label>Field %d. <input></label>", i)
 			}
 			d := open(b, page.String())
 			var fields []args

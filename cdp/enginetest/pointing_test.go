@@ -64,6 +64,22 @@ func TestFrames(t *testing.T) {
 	d.do("read", args{}).shows("Sandboxed words")
 }
 
+func TestAFrameWithoutScriptsIsOperated(t *testing.T) {
+	d := openSite(t, testkit.Pages{
+		"/":     `<iframe sandbox=allow-forms src=/mail width=500 height=200></iframe>`,
+		"/mail": `<div style="height:400px"></div><form action=/sent><input name=q aria-label=Reason><label><input type=checkbox name=sure>Sure</label><button>Leave</button></form>`,
+		"/sent": `You have left`,
+	})
+	d.do("wait", args{"text": "Leave", "seconds": 20})
+	d.enter("Reason", "noise").click("Sure").shows("checked").click("Leave").shows("You have left")
+}
+
+func TestAListThatIgnoresEscapeIsClosed(t *testing.T) {
+	d := open(t, `<div id=box role=combobox tabindex=0 aria-label=Labels onclick="list.hidden = false" onblur="list.hidden = true; say('applied ' + this.dataset.chosen)">Labels</div>
+		<div id=list role=listbox hidden style="position:absolute" onmousedown="return false"><div role=option onclick="box.dataset.chosen = 'bug'">bug</div></div>`)
+	d.do("select", args{"ref": d.ref("Labels"), "values": []string{"bug"}}).shows("applied bug;")
+}
+
 func TestAVirtualListIsScrolled(t *testing.T) {
 	d := open(t, `<div id=box style="height:300px;overflow:auto"><div style="height:30000px;position:relative" id=rows></div></div>
 		<script>(box.onscroll = () => { const first = Math.floor(box.scrollTop / 30);

@@ -25,7 +25,7 @@ func TestUnseenTextIsNeverShown(t *testing.T) {
 		<iframe style="opacity:0" height=20 srcdoc="unseen frame"></iframe><!-- unseen comment --><template>unseen template</template>
 		<p style="color:#fff;background:linear-gradient(#036,#039)">White on blue</p>`)
 	for _, style := range styles {
-		page.WriteString(fmt.Sprintf(`<div style="%s">unseen by %[1]s</div>`, style))
+		fmt.Fprintf(&page, `<div style="%s">unseen by %[1]s</div>`, style)
 	}
 	open(t, page.String()).shows("Plain words", `link "Terms"`, "White on blue").hides("unseen")
 }

@@ -90,6 +90,7 @@ const api = {
   aim,
   /** @type {(index: number, point: Point & {scrolled: boolean}) => Promise<Point>} */
   aimThrough: (index, point) => aimThrough(frameOwners[index]?.deref(), point),
+  pointerArrived,
   pressOutcome,
   nextFrame,
   scrollPage,
@@ -106,6 +107,7 @@ const api = {
   /** @param {number} ref */
   isExpanded: (ref) => fieldOf(ref).matches('[aria-expanded=true]'),
   isListOpen,
+  blurField: () => /** @type {HTMLElement | null} */ (focused())?.blur(),
   isAimedChecked: () => nextTask().then(() => aimed !== null && isChecked(aimed)),
   offerPaste,
 

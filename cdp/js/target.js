@@ -4,7 +4,7 @@
 
 /** The element of the action under way. @type {Element | null} */
 let aimed = null;
-/** The press that is on its way, and what became of it. @type {{el: Element, ref: number, outcome: '' | 'hit' | 'missed'} | null} */
+/** The press that is on its way, and what became of it. @type {{el: Element, ref: number, point: Point, outcome: '' | 'hit' | 'missed'} | null} */
 let expected = null;
 
 /** @param {Element} el */
@@ -138,7 +138,7 @@ async function aim(ref, press) {
   };
   const { el, point, box, scrolled } = await pointOn(find, labelOf(ref));
   aimed = el;
-  expected = press ? { el, ref, outcome: '' } : null;
+  expected = press ? { el, ref, point, outcome: '' } : null;
   if (window === top) pointAt(point, box);
   return { ...point, scrolled };
 }
@@ -161,6 +161,12 @@ function vetPress(event) {
   if (expected.outcome !== 'missed') return;
   event.preventDefault();
   event.stopImmediatePropagation();
+}
+
+/** Says whether the pointer is over the target of the coming press, giving it a frame to get there. */
+async function pointerArrived() {
+  const isOver = () => expected !== null && Boolean(elementAt(expected.point.x, expected.point.y)?.matches(':hover'));
+  return isOver() || nextFrame().then(isOver);
 }
 
 /** Says what became of the last press: 'hit', 'missed' (and stopped), or '' if it never came. */

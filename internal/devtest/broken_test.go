@@ -27,7 +27,7 @@ func TestEachBrokenPageShowsItsCause(t *testing.T) {
 		"button":  {call("inspect", args{"ref": "button"}), []string{"covered by div.toast-area", "z-index: 10"}},
 		"slow":    {call("perf", nil), []string{"200 /broken/api/reviews.js script", "s (blocks rendering)"}},
 		"chart":   {call("console", nil), []string{"404 (Not Found) /broken/chart.v2.js", "drawChart is not defined"}},
-		"jump":    {func() string { d.must("wait", args{"text": "teapots"}); return d.must("perf", nil) }, []string{"article.card moved 3"}},
+		"jump":    {func() string { d.must("wait", args{"text": "teapots"}); return d.must("perf", nil) }, []string{"about the height of div#advert"}},
 		"clock":   {call("console", nil), []string{"Content Security Policy", "script-src 'self'"}},
 		"profile": {func() string { return d.detail("fetch") }, []string{"after 302 GET /broken/api/profile", "session has expired"}},
 	}

@@ -49,13 +49,13 @@ func (t Tally) Complete() bool { return t.Count(Done) == len(t.Rows) }
 
 func (t Tally) String() string {
 	var words strings.Builder
-	words.WriteString(fmt.Sprintf("%d of %d rows done", t.Count(Done), len(t.Rows)))
+	fmt.Fprintf(&words, "%d of %d rows done", t.Count(Done), len(t.Rows))
 	if t.Skipped > 0 {
-		words.WriteString(fmt.Sprintf(" (%d of them earlier)", t.Skipped))
+		fmt.Fprintf(&words, " (%d of them earlier)", t.Skipped)
 	}
 	for _, status := range []Status{Failed, Unsure, Waiting} {
 		if n := t.Count(status); n > 0 {
-			words.WriteString(fmt.Sprintf(", %d %s", n, status))
+			fmt.Fprintf(&words, ", %d %s", n, status)
 		}
 	}
 	words.WriteString(". Results: " + t.Results)

@@ -103,7 +103,7 @@ func list(names ...string) string {
 	var html strings.Builder
 	html.WriteString("<h1>People</h1><form method=post action=/saved><table>")
 	for _, name := range names {
-		html.WriteString(fmt.Sprintf("<tr><td>%s<td>Member<td><button name=who value='%[1]s'>Promote</button>", name))
+		fmt.Fprintf(&html, "<tr><td>%s<td>Member<td><button name=who value='%[1]s'>Promote</button>", name)
 	}
 	return html.String() + "</table></form>"
 }

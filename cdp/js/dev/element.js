@@ -1,6 +1,6 @@
 // The facts about one element that the page itself can give.
 
-/** The element being inspected or edited. */
+/** The element being inspected or edited. @type {Element} */
 let chosen = document.documentElement;
 /** @type {Animation | undefined} */
 let glow;

@@ -33,14 +33,31 @@ function layoutShift() {
     [burst, last] = [burst + value, startTime];
     worst = Math.max(worst, burst);
   }
-  /** @typedef {{node?: Node, previousRect: DOMRect, currentRect: DOMRect}} Source */
-  /** @param {Source} source */
-  const distance = ({ previousRect: from, currentRect: to }) => Math.round(Math.hypot(to.x - from.x, to.y - from.y));
-  /** @type {Source[]} */
-  const sources = shifts.toSorted((a, b) => b.value - a.value)[0]?.sources ?? [];
-  const [furthest] = sources.toSorted((a, b) => distance(b) - distance(a));
-  const el = furthest?.node instanceof Element ? furthest.node : furthest?.node?.parentElement;
-  return { cls: worst, shifted: el ? `${selectorOf(el)} moved ${distance(furthest)}px` : '' };
+  const [largest] = shifts.toSorted((a, b) => b.value - a.value);
+  return { cls: worst, shifted: largest?.sources.length ? describeShift(largest) : '' };
+}
+
+/**
+ * Says how far content moved, and names what is of just that height and so probably pushed it.
+ * @param {{value: number, sources: {node?: Node, previousRect: DOMRect, currentRect: DOMRect}[]}} shift
+ */
+function describeShift({ value, sources }) {
+  const distances = sources.map(({ previousRect: from, currentRect: to }) => Math.hypot(to.x - from.x, to.y - from.y));
+  const named = Math.max(...distances);
+  const { node } = sources[distances.indexOf(named)];
+  const moved = node instanceof Element ? node : node?.parentElement;
+  if (!moved) return '';
+  // Chrome leaves out what moved inside something else that moved, but the score is area times the longest move.
+  const boxes = sources.flatMap((source) => [source.previousRect, source.currentRect]);
+  const span = (/** @type {'left' | 'top'} */ start, /** @type {'right' | 'bottom'} */ end) => Math.max(...boxes.map((box) => box[end])) - Math.min(...boxes.map((box) => box[start]));
+  const scored = (value * innerWidth * innerHeight * Math.max(innerWidth, innerHeight)) / (span('left', 'right') * span('top', 'bottom'));
+  const inner = scored > 1.5 * named;
+  const distance = inner ? scored : named;
+  const pusher = [...(inner ? moved : document).querySelectorAll('body *')].slice(0, 5000).findLast((el) => {
+    const { top, height } = el.getBoundingClientRect();
+    return Math.abs(height - distance) < distance / 10 && top + scrollY < innerHeight && !el.contains(moved) && (inner || !moved.contains(el));
+  });
+  return `${inner ? 'content in ' : ''}${selectorOf(moved)} moved ${Math.round(distance)}px${pusher ? `, about the height of ${selectorOf(pusher)}` : ''}`;
 }
 
 async function loadReport() {
