@@ -51,6 +51,7 @@ type activity struct {
 	explained        bool                 // the page or an action is behind the pending navigation
 	expectsPage      bool                 // a navigation began, and has shown no page
 	navigating       map[cdp.FrameID]bool // true once it has really started
+	worldless        map[cdp.FrameID]bool // frames that have navigated, and cannot be read yet
 	scripts          map[network.RequestID]bool
 	loadedScripts    bool
 	popupsAsked      int
@@ -62,7 +63,10 @@ type activity struct {
 }
 
 func newActivity() activity {
-	return activity{navigating: map[cdp.FrameID]bool{}, scripts: map[network.RequestID]bool{}, downloads: map[string]*Download{}}
+	return activity{
+		navigating: map[cdp.FrameID]bool{}, worldless: map[cdp.FrameID]bool{},
+		scripts: map[network.RequestID]bool{}, downloads: map[string]*Download{},
+	}
 }
 
 func (a *activity) noteNavigation(frame cdp.FrameID, started bool) {
@@ -106,6 +110,7 @@ func (t *Tab) Do(ctx context.Context, guard Guard, steps func(context.Context, *
 		act := &t.activity
 		act.acting, act.byPerson, act.popupsAsked, act.chooser, act.expectsPage = true, guard == nil, 0, nil, false
 		clear(act.navigating)
+		clear(act.worldless)
 		clear(act.scripts)
 	})
 
@@ -278,8 +283,9 @@ func (a *Action) awaitLoads(ctx context.Context) error {
 	if err := t.await(ctx, func() bool { return !act.navigating[main] && t.hold.deciding == 0 }); err != nil {
 		return err
 	}
-	if a.knowsTop() && !t.awaitFor(ctx, framePatience, func() bool { return len(act.navigating)+len(act.scripts) == 0 }) {
+	if a.knowsTop() && !t.awaitFor(ctx, framePatience, func() bool { return len(act.navigating)+len(act.worldless)+len(act.scripts) == 0 }) {
 		t.update(func() {
+			clear(act.worldless)
 			clear(act.navigating)
 			clear(act.scripts)
 			act.outcome.Busy, act.loadedScripts = true, false

@@ -58,6 +58,7 @@ func (t *Tab) followDocuments(event *port.Event) bool {
 		if detached.Reason == page.FrameDetachedReasonRemove {
 			delete(t.frameURLs, detached.FrameID)
 			delete(t.activity.navigating, detached.FrameID)
+			delete(t.activity.worldless, detached.FrameID)
 		}
 	})
 }
@@ -84,6 +85,9 @@ func (t *Tab) followLoading(event *port.Event) bool {
 		}
 	}) || record(t, event, page.FrameStoppedLoading, func(stopped page.EventFrameStoppedLoading) {
 		delete(a.navigating, stopped.FrameID)
+		if t.documents[stopped.FrameID] == nil { // A sandboxed document runs no script, so it has made no world.
+			t.makeWorld(t.browser.conn.Session(event.SessionID), stopped.FrameID)
+		}
 	}) || record(t, event, page.WindowOpen, func(opening page.EventWindowOpen) {
 		if opening.UserGesture { // Any other is blocked.
 			a.popupsAsked++
@@ -123,6 +127,12 @@ func (t *Tab) followInterruptions(event *port.Event) bool {
 	})
 }
 
+// makeWorld gives yoke's world to a document that did not get it on loading. The lock must be held.
+func (t *Tab) makeWorld(session port.Session, frame cdp.FrameID) {
+	t.found[frame] = true
+	port.Send(session, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: world().name})
+}
+
 func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionContextDescription) {
 	var about struct {
 		Frame     cdp.FrameID `json:"frameId"`
@@ -137,9 +147,8 @@ func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionCon
 	if about.IsDefault {
 		t.update(func() {
 			if !isDone(t.listing[session.ID]) {
-				t.found[about.Frame] = true
 				evaluate(probeScript, false)
-				port.Send(session, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: about.Frame, WorldName: world().name})
+				t.makeWorld(session, about.Frame)
 			}
 		})
 		evaluate(lendListeners, true)
@@ -149,6 +158,7 @@ func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionCon
 	}
 	d := &document{frame: about.Frame, session: session, context: created.ID, unique: created.UniqueID, origin: created.Origin}
 	t.update(func() {
+		delete(t.activity.worldless, d.frame)
 		if t.found[d.frame] {
 			delete(t.found, d.frame)
 			evaluate(world().source, false)
@@ -176,6 +186,9 @@ func (t *Tab) frameNavigated(event page.EventFrameNavigated) {
 		delete(t.activity.navigating, frame.ID)
 		t.frameURLs[frame.ID] = address
 		if frame.ID != t.mainFrame() {
+			if t.activity.acting && t.documents[frame.ID] == nil {
+				t.activity.worldless[frame.ID] = true
+			}
 			return
 		}
 		a := &t.activity

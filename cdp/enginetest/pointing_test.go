@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"net/http"
 	"testing"
 
 	"yoke/internal/testkit"
@@ -72,6 +73,15 @@ func TestAFrameWithoutScriptsIsOperated(t *testing.T) {
 	})
 	d.do("wait", args{"text": "Leave", "seconds": 20})
 	d.enter("Reason", "noise").click("Sure").shows("checked").click("Leave").shows("You have left")
+}
+
+func TestASandboxedPageIsRead(t *testing.T) {
+	d := open(t, `<a href=/raw>Raw file</a>`)
+	d.site.Handle("/raw", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+		_, _ = w.Write([]byte(`<!doctype html><p>Inert words<div style="height:2000px"></div><a href=/>Back home</a>`))
+	})
+	d.click("Raw file").shows("Inert words").refuses("wait", args{"text": "never", "seconds": 1}, "still not on the page").click("Back home").shows("Raw file")
 }
 
 func TestAListThatIgnoresEscapeIsClosed(t *testing.T) {

@@ -39,8 +39,8 @@ const OVERLAY_LIFE = 4000;
 let overlayHost = null;
 /** @type {ShadowRoot | null} */
 let overlayRoot = null;
-let overlayExpiry = 0;
-let ringExpiry = 0;
+const overlayExpiry = countdown();
+const ringExpiry = countdown();
 let titlePrefix = '';
 /** While a navigation is pending, as when its request is held, the browser delivers nothing from the driver. */
 let leaving = false;
@@ -99,8 +99,7 @@ function showOverlay(state, driver, pointer) {
   state ||= 'idle';
   const presence = PRESENCES[state];
   leaving = false;
-  clearTimeout(overlayExpiry);
-  overlayExpiry = setTimeout(presence ? expireOverlay : () => overlayHost?.remove(), presence ? OVERLAY_LIFE : 700);
+  overlayExpiry(presence ? OVERLAY_LIFE : 700, presence ? expireOverlay : () => overlayHost?.remove());
   titlePrefix = presence?.prefix ?? '';
   if (!document.body || (!presence && !overlayHost)) {
     if (presence && document.readyState === 'loading') document.addEventListener('DOMContentLoaded', () => titlePrefix && showOverlay(state, driver, pointer), { once: true });
@@ -121,7 +120,7 @@ function showOverlay(state, driver, pointer) {
 }
 
 function expireOverlay() {
-  if (leaving) overlayExpiry = setTimeout(() => showOverlay('idle', ''), 5 * 60_000);
+  if (leaving) overlayExpiry(5 * 60_000, () => showOverlay('idle', ''));
   else showOverlay('idle', '');
 }
 
@@ -138,8 +137,7 @@ function pointAt(point, box) {
   const ring = overlayPart('ring').style;
   moveCursor(point);
   ring.cssText = `visibility:visible;translate:${box.left - 4}px ${box.top - 4}px;width:${box.right - box.left + 8}px;height:${box.bottom - box.top + 8}px`;
-  clearTimeout(ringExpiry);
-  ringExpiry = setTimeout(() => (ring.visibility = 'hidden'), 1200);
+  ringExpiry(1200, () => (ring.visibility = 'hidden'));
 }
 
 /** Moves the label out of the way of a press. */

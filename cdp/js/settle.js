@@ -70,22 +70,32 @@ const nextTask = () => new Promise((done) => {
   taskChannel.port2.postMessage(0);
 });
 
+/**
+ * Stands in for setTimeout, which never fires in a document that may run no script.
+ * @param {number} delay
+ * @param {() => void} then
+ */
+const afterDelay = (delay, then) => AbortSignal.timeout(Math.max(0, Math.ceil(delay))).addEventListener('abort', then);
+
+/** Makes a timer that is started afresh by each call. */
+function countdown() {
+  let latest = 0;
+  return (/** @type {number} */ delay, /** @type {() => void} */ then) => {
+    const own = ++latest;
+    afterDelay(delay, () => own === latest && then());
+  };
+}
+
 /** Resolves after the next frame, or soon in a frame that draws none. */
 const nextFrame = () => new Promise((done) => {
-  const limit = setTimeout(done, 100);
-  requestAnimationFrame(() => {
-    clearTimeout(limit);
-    nextTask().then(done);
-  });
+  afterDelay(100, () => done(undefined));
+  requestAnimationFrame(() => nextTask().then(done));
 });
 
 /** @param {number} limit */
 const nextProgress = (limit) => new Promise((done) => {
-  const timer = setTimeout(done, limit, false);
-  wake = () => {
-    clearTimeout(timer);
-    done(true);
-  };
+  afterDelay(limit, () => done(false));
+  wake = () => done(true);
 });
 
 /** Lists the brief animations that the action started and that move or reveal content. */
@@ -161,7 +171,7 @@ function looksUnfinished() {
  */
 const eventOrTimeout = (source, type, limit) => new Promise((done) => {
   source.addEventListener(type, done, { once: true });
-  setTimeout(done, limit);
+  afterDelay(limit, () => done(undefined));
 });
 
 /**
