@@ -120,6 +120,11 @@ function actedRoots() {
   return roots;
 }
 
+function pendingWork() {
+  const [timers, requests, steps, failed] = askProbe(new Event('yoke:work')).split(',').map(Number);
+  return { timers, requests, steps, failed };
+}
+
 /**
  * Waits until the work that was set off is done.
  * @param {number} requestPatience How long requests are waited for.
@@ -132,7 +137,7 @@ async function settle(requestPatience, timerPatience) {
   let before = '';
   for (;;) {
     await nextTask();
-    const [timers, requests, steps] = askProbe(new Event('yoke:work')).split(',').map(Number);
+    const { timers, requests, steps } = pendingWork();
     const now = performance.now();
     if (requests) {
       if (now - began > requestPatience) return true;
@@ -194,6 +199,8 @@ async function settleLoad() {
   let busy = await settle(1500, startUp);
   // A page drawn by script gets longer, for as long as it shows nothing.
   const until = performance.now() + (document.scripts.length ? 4000 : 0);
-  while (performance.now() < until && looksUnfinished() && ((await nextChange(1200)) || busy)) busy = await settle(1000, startUp);
+  // One whose data never came may say "Loading" for ever.
+  const patience = () => (pendingWork().failed ? 50 : 1200);
+  while (performance.now() < until && looksUnfinished() && ((await nextChange(patience())) || busy)) busy = await settle(1000, startUp);
   return busy || document.readyState === 'loading';
 }

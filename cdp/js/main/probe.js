@@ -22,6 +22,7 @@
    * @property {number} timers
    * @property {number} requests
    * @property {number} steps Counts work started, to show that the page is still going.
+   * @property {boolean} [failed] Whether the last fetch to end got no answer, or a server's error.
    */
 
   /** @type {Cause | null} */
@@ -119,6 +120,8 @@
       const cause = currentCause();
       const promise = apply(original, self, args);
       const end = begin(cause, 'requests');
+      const noteFailure = (/** @type {boolean} */ failed) => cause && (cause.failed = failed);
+      if (name === 'fetch') Promise.resolve(promise).then((response) => noteFailure(response?.status >= 500), () => noteFailure(true));
       return Promise.resolve(promise).finally(() => {
         enter(cause);
         end();
@@ -203,7 +206,7 @@
     action = event.detail ? { longestTimer: event.detail, timers: 0, requests: 0, steps: 0 } : null;
     running = undefined;
   });
-  on(bus, 'yoke:work', () => tell('yoke:answer', action ? `${action.timers},${action.requests},${action.steps}` : ''));
+  on(bus, 'yoke:work', () => tell('yoke:answer', action ? `${action.timers},${action.requests},${action.steps},${Number(action.failed ?? 0)}` : ''));
 
   const closedHosts = new WeakSet();
   wrap(Element.prototype, 'attachShadow', (original, self, args) => {

@@ -48,6 +48,11 @@ func (c *Client) Call(tool string, args testkit.Args) Result {
 	if err != nil {
 		c.t.Fatalf("%s %v: %v", tool, args, err)
 	}
+	return Read(reply)
+}
+
+// Read sorts a reply's content by kind.
+func Read(reply *mcp.CallToolResult) Result {
 	result := Result{IsError: reply.IsError}
 	var texts []string
 	for _, content := range reply.Content {
