@@ -123,7 +123,7 @@ function captionOf(el, follows) {
   const consider = (node) => {
     const labelled = node instanceof HTMLLabelElement && node.control;
     if (node instanceof Element && (node.matches(CONTROLS) || UNSPOKEN.has(node.localName) || (labelled && faceOf(labelled)))) return;
-    if (node instanceof Element && (!isDrawn(node) || node.querySelector('input,select,textarea,button'))) return;
+    if (node instanceof Element && (!isDrawn(node) || node.localName === 'table' || node.querySelector('input,select,textarea,button,table'))) return;
     const text = node instanceof Element ? tidy(contentOf(node, true)) : node instanceof Text ? tidy(node.data) : '';
     if (!/[\p{L}\p{N}]/u.test(text) || text.length > 100) return;
     range.selectNodeContents(node);
@@ -184,6 +184,16 @@ function iconName(el) {
     const found = tip || drawn || (icon || file)?.replace(/[-_]+/g, ' ');
     if (found) return shorten(found, 40);
   }
-  const handle = el.getAttribute('data-testid') || el.getAttribute('name') || el.id || el.getAttribute('href') || el.classList[el.classList.length - 1];
+  const handle = el.getAttribute('data-testid') || el.getAttribute('name') || el.id || el.getAttribute('href') || tellingClass(el);
   return shorten(tidy(handle), 40);
+}
+
+/**
+ * Returns the class that sets an element apart from its neighbour, or else its last.
+ * @param {Element} el
+ */
+function tellingClass(el) {
+  const classes = [...el.classList];
+  const twin = [el.previousElementSibling, el.nextElementSibling].find((other) => other?.localName === el.localName && classes.some((name) => other.classList.contains(name)));
+  return (twin && classes.find((name) => !twin.classList.contains(name) && !CHOSEN_CLASS.test(name))) || classes.at(-1);
 }

@@ -23,7 +23,7 @@ function roleOf(el) {
   if (stated && WIDGET_ROLES.has(stated)) return stated;
   switch (el.localName) {
     case 'a':
-      return el.hasAttribute('href') ? 'link' : '';
+      return el.hasAttribute('href') && !(stated === 'presentation' && el.matches('[role=tab] > [tabindex="-1"]')) ? 'link' : '';
     case 'button':
     case 'summary':
       return 'button';
@@ -142,6 +142,7 @@ function stateOf(el, role, name, longestValue) {
   if (role === 'link' && el.attributes.length === 1) return state;
   const expanded = el.localName === 'summary' ? String(el.parentElement?.hasAttribute('open')) : el.getAttribute('aria-expanded');
   if (expanded) state += expanded === 'true' ? ' open' : ' closed';
+  else if (role === 'menuitem' && el.matches('[aria-haspopup]:not([aria-haspopup=false])')) state += ' has a submenu';
   const styledAsChosen = !expanded && !FIELD_ROLES.has(role) && !TOGGLE_ROLES.has(role) && role !== 'option' && CHOSEN_CLASS.test(el.getAttribute('class') ?? '');
   if (styledAsChosen || el.matches('[aria-selected=true],[aria-pressed=true],[aria-current]:not([aria-current=false])')) state += ' selected';
   if (isDisabled(el)) state += ' disabled';

@@ -35,27 +35,14 @@ const DEEPEST = 600;
 /** Elements already checked for a closed shadow root. @type {WeakSet<Element>} */
 const inspected = new WeakSet();
 
-class Walk {
+class Walk extends Transcript {
   /** @param {WalkOptions} options */
   constructor(options) {
-    this.options = options;
-    this.screen = options.screen ?? screenArea();
-    this.range = document.createRange();
-    /** @type {Part[]} */
-    this.parts = [];
+    super(options);
     /** @type {Element[]} */
     this.frames = [];
     /** Elements that may have a closed shadow root, which only the driver can open. @type {Element[]} */
     this.suspects = [];
-    /** Opaque boxes that may lie over text. @type {{el: Element, box: DOMRect}[]} */
-    this.covers = [];
-    this.gap = '\n';
-    this.lead = '';
-    /** Keeps the next text on the present line. */
-    this.glued = false;
-    /** @type {DOMRect | null} */
-    this.lastBlock = null;
-    this.controls = 0;
     /** Counts hidden controls, which hovering over what holds them may reveal. */
     this.hiddenControls = 0;
     this.depth = 0;
@@ -82,38 +69,6 @@ class Walk {
     if (document.documentElement) this.element(document.documentElement, scope);
     const parts = withoutEchoes(this.covers.length ? this.parts.filter((part, i) => !this.dropIfCovered(part, i)) : this.parts, this.editors);
     return splitLines(this.options.full ? parts : foldShapes(parts));
-  }
-
-  /**
-   * @param {Element} el
-   * @param {Area} box
-   * @param {string} text
-   */
-  add(el, box, text, role = '', state = '') {
-    const zone = overlaps(box, this.screen) ? ON_SCREEN : box.top > this.screen.bottom + innerHeight / 3 || box.bottom < -innerHeight / 10 ? FAR : NEAR_SCREEN;
-    this.parts.push({ el, text, role, state, gap: this.gap, lead: this.lead, box, zone });
-    this.gap = this.lead = '';
-    this.glued = false;
-    if (role) this.controls++;
-  }
-
-  /** @param {Scope} scope */
-  endLine(scope) {
-    if (!this.glued && !scope.oneLine) this.gap = '\n';
-    else this.gap ||= ' ';
-  }
-
-  /**
-   * Adds a line that is not the page's own text.
-   * @param {Element} el
-   * @param {Area} box
-   * @param {string} text
-   */
-  note(el, box, text) {
-    this.gap = '\n';
-    this.lead = '';
-    this.add(el, box, text);
-    this.gap = '\n';
   }
 
   /**
@@ -207,65 +162,6 @@ class Walk {
   }
 
   /**
-   * Short blocks that sit side by side share a line, as do a row's cells.
-   * @param {Element} el
-   * @param {string} display
-   * @param {DOMRect} box
-   * @param {Scope} scope
-   * @param {Scope} outer
-   */
-  startBlock(el, display, box, scope, outer) {
-    const last = this.lastBlock;
-    const isCell = display === 'table-cell';
-    const beside = last !== null && box.height < 80 && last.height < 80 && box.left >= last.right - 2 && box.top < last.bottom && box.bottom > last.top;
-    if (isCell && outer.oneLine) {
-      // An empty cell still counts, or the columns after it would shift.
-      if (el.previousElementSibling) this.gap = this.gap === '\n' ? '\n' : `${this.gap.includes('|') ? this.gap : ' '}| `;
-      if (el.previousElementSibling && this.gap === '\n' && this.options.prose) this.lead += '| ';
-    } else if (beside && !this.options.prose && this.parts.length && this.parts[this.parts.length - 1].box.top >= last.top - 2) {
-      this.gap = ' ';
-      this.glued = true;
-    } else {
-      this.endLine(outer);
-    }
-    this.lastBlock = null;
-    const tag = el.localName;
-    if (display === 'table-row') {
-      scope.oneLine = box.height < 200;
-      if (this.options.prose && scope.oneLine) this.lead = '| ';
-    } else if (tag.length === 2 && /^h[1-6]$/.test(tag)) {
-      this.lead = `${'#'.repeat(this.options.prose ? Number(tag[1]) : 1)} `;
-    } else if (this.options.prose && tag === 'li') {
-      this.lead = el.parentElement instanceof HTMLOListElement ? `${[...el.parentElement.children].indexOf(el) + el.parentElement.start}. ` : '- ';
-    } else if (this.options.prose && tag === 'pre') {
-      this.note(el, box, '```');
-    } else if ((tag === 'dialog' || /^(alert)?dialog$/.test(el.getAttribute('role') ?? '')) && isDrawn(el) && overlaps(box, scope.reach)) {
-      this.note(el, box, `Dialog: ${statedName(el)}`);
-    }
-  }
-
-  /**
-   * @param {Element} el
-   * @param {string} display
-   * @param {DOMRect} box
-   * @param {Scope} outer
-   */
-  endBlock(el, display, box, outer) {
-    if (this.options.prose && el.localName === 'pre') this.note(el, box, '```');
-    if (this.options.prose && el instanceof HTMLTableRowElement && el.rowIndex === 0 && box.height < 200 && box.height > 0 && el.cells.length > 1) {
-      this.note(el, box, '|---'.repeat(el.cells.length));
-    }
-    if (!outer.oneLine) this.lead = '';
-    if (display === 'table-row' && !outer.oneLine) this.glued = false;
-    if (this.glued && !outer.oneLine) {
-      this.glued = false;
-      this.gap = '\n';
-    }
-    this.endLine(outer);
-    this.lastBlock = box;
-  }
-
-  /**
    * Adds a control if it, or whatever stands for it, can be seen.
    * @param {Element} el
    * @param {string} role
@@ -282,17 +178,6 @@ class Walk {
     const name = nameOf(el, role);
     this.dropCaption(name);
     this.add(el, box, name, role, stateOf(el, role, name, this.options.full ? 20000 : 500));
-  }
-
-  /**
-   * Drops text that only repeats the name of the control after it.
-   * @param {string} name
-   */
-  dropCaption(name) {
-    const last = this.parts[this.parts.length - 1];
-    if (!name || !last || last.role || last.lead || last.gap !== '\n' || this.gap.includes('|') || tidy(last.text).replace(/\s*[:*]+$/, '') !== name) return;
-    this.parts.pop();
-    this.gap = '\n';
   }
 
   /**
@@ -433,18 +318,6 @@ class Walk {
 
   /**
    * @param {Element} el
-   * @param {DOMRect} box
-   */
-  scrollNote(el, box) {
-    const hidden = (el.scrollHeight - el.clientHeight - Math.abs(el.scrollTop)) / el.clientHeight;
-    if (hidden < 0.3 || this.parts.at(-1)?.role === 'scroller') return;
-    this.gap = '\n';
-    this.add(el, box, '', 'scroller', ` ${hidden.toFixed(1)} more screens below`);
-    this.gap = '\n';
-  }
-
-  /**
-   * @param {Element} el
    * @param {CSSStyleDeclaration} style
    * @param {DOMRect} box
    * @param {Scope} scope
@@ -502,56 +375,6 @@ class Walk {
       if (i) this.endLine(scope);
       if (row) this.verbatim(el, { left: box.left, right: box.right, top, bottom: top + 16 }, row);
     });
-  }
-
-  /**
-   * @param {Element} el
-   * @param {Area} box
-   * @param {string} text
-   */
-  verbatim(el, box, text) {
-    this.lead ||= VERBATIM;
-    this.add(el, box, text.replaceAll('\t', '  ').replace(UNDRAWN, ''));
-  }
-
-  /**
-   * Returns the part of a long text that lies within a band.
-   * @param {Text} node
-   * @param {Area} band
-   */
-  textWithin(node, band) {
-    /** @param {number} y */
-    const offsetAt = (y) => {
-      let [low, high] = [0, node.length];
-      while (high - low > 1) {
-        const middle = (low + high) >> 1;
-        this.range.setStart(node, middle);
-        this.range.setEnd(node, Math.min(node.length, middle + 40));
-        if (this.range.getBoundingClientRect().bottom < y) low = middle;
-        else high = middle;
-      }
-      return low;
-    };
-    return node.data.slice(offsetAt(band.top), offsetAt(band.bottom) + 80).toWellFormed();
-  }
-
-  /**
-   * Says whether text lies under an opaque box, and if so passes its line break on.
-   * @param {Part} part
-   * @param {number} index
-   */
-  dropIfCovered(part, index) {
-    const { el, box } = part;
-    if (part.role || part.text.startsWith(FRAME_MARK)) return false;
-    const covered = this.covers.some((cover) => {
-      if (!encloses(cover.box, box) || holds(cover.el, el) || holds(el, cover.el)) return false;
-      if (part.zone === ON_SCREEN) return holds(cover.el, elementAt((box.left + box.right) / 2, (box.top + box.bottom) / 2)) && getComputedStyle(el).pointerEvents !== 'none';
-      const lifted = nearest(el, (outer) => outer.contains(cover.el) || getComputedStyle(outer).position !== 'static');
-      return Boolean(lifted?.contains(cover.el)) && !(Number(getComputedStyle(cover.el).zIndex) < 0);
-    });
-    const next = this.parts[index + 1];
-    if (covered && next && part.gap === '\n') next.gap = '\n';
-    return covered;
   }
 }
 
