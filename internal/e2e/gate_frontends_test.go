@@ -146,17 +146,19 @@ func (p *player) speakMCP(transport mcp.Transport) {
 
 func (p *player) startRun(how opening) {
 	replies, shown, ending := make(chan testkit.Reply), make(chan string), make(chan struct{})
-	model := testkit.NewModel(p.t, func(_ context.Context, r *testkit.Request) testkit.Reply {
+	model := testkit.NewModel(p.t, func(ctx context.Context, r *testkit.Request) testkit.Reply {
 		select {
 		case shown <- r.Last():
+		case <-ctx.Done():
 		case <-ending:
 		}
 		select {
 		case reply := <-replies:
 			return reply
+		case <-ctx.Done():
 		case <-ending:
-			return testkit.Say("That is all.")
 		}
+		return testkit.Say("That is all.")
 	})
 	p.model = model
 	cmd := p.home.Command(slices.Concat([]string{"run", "--wait-approval"}, model.Flags(), how.flags, []string{how.task})...)

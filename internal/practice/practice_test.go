@@ -65,7 +65,11 @@ func TestEveryLinkLeadsToAPageOnTheSite(t *testing.T) {
 	link := regexp.MustCompile(`(?:href|src)="([^"]*)"`)
 	seen := map[string]bool{"/": true}
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
-		for _, found := range link.FindAllStringSubmatch(v.get(queue[0]), -1) {
+		page := v.get(queue[0])
+		if strings.HasPrefix(queue[0], "/broken/") {
+			continue // Dead links are among what is wrong with these.
+		}
+		for _, found := range link.FindAllStringSubmatch(page, -1) {
 			path := html.UnescapeString(found[1])
 			if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") {
 				t.Fatalf("%s links off the site, to %s", queue[0], path)
