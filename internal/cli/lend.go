@@ -17,7 +17,8 @@ import (
 	"yoke/launcher"
 )
 
-const verbGroup = "verbs"
+// VerbGroup is the group of the commands that are one step in the browser.
+const VerbGroup = "verbs"
 
 func lendCommands(f *flags) []*cobra.Command {
 	return slices.Concat(verbCommands(f), []*cobra.Command{mcpCommand(f), serveCommand(f), sessionCommand(f), guideCommand()})
@@ -26,7 +27,7 @@ func lendCommands(f *flags) []*cobra.Command {
 // groupCommands keeps the many verbs apart in the help, and lets their flags come before them.
 func groupCommands(root *cobra.Command) {
 	const others = "others"
-	root.AddGroup(&cobra.Group{ID: others, Title: "Commands:"}, &cobra.Group{ID: verbGroup, Title: "One step in the browser:"})
+	root.AddGroup(&cobra.Group{ID: others, Title: "Commands:"}, &cobra.Group{ID: VerbGroup, Title: "One step in the browser:"})
 	for _, cmd := range root.Commands() {
 		cmd.GroupID = cmp.Or(cmd.GroupID, others)
 	}
@@ -50,7 +51,7 @@ func completeProfiles(*cobra.Command, []string, string) ([]cobra.Completion, cob
 func (f *flags) chooseProfile(cmd *cobra.Command) error {
 	f.profileNamed = cmd.Flags().Changed("profile")
 	start := cmd.Flags().Lookup("url")
-	if start == nil || !start.Changed || cmd.GroupID == verbGroup {
+	if start == nil || !start.Changed || cmd.GroupID == VerbGroup {
 		return nil
 	}
 	settings, _ := f.config() // The command itself reports settings that it cannot read.

@@ -55,10 +55,11 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	return execute(ctx, newRoot(), os.Args[1:])
+	return execute(ctx, Root(), os.Args[1:])
 }
 
-func newRoot() *cobra.Command {
+// Root returns the table of commands, from which the manual is also made.
+func Root() *cobra.Command {
 	f := new(flags)
 	root := rootCommand(f)
 	root.Version = buildVersion()

@@ -67,7 +67,7 @@ func addOption(cmd *cobra.Command, option tools.Argument) {
 	case len(option.Enum) > 0:
 		help = strings.TrimSpace(help + " " + strings.Join(option.Enum, ", "))
 	case option.Type == "array" || option.Type == "object":
-		help = strings.TrimSpace(help + " as `JSON`")
+		help = strings.TrimSuffix("as `JSON`; "+help, "; ")
 	case help == "":
 		help = optionHelp(option.Name)
 	}
@@ -86,6 +86,10 @@ func optionHelp(name string) string {
 		"links": "with the links' addresses", "marks": "with each control's ref", "submit": "then press Enter",
 		"gone": "until the text has gone", "seconds": "give up after `N` seconds", "filter": "only what holds this `TEXT`",
 		"har": "save the requests as a HAR file", "ref": "an element's `REF` or CSS selector",
+		"css": "add these `RULES` to the page", "style": "give the element these `DECLARATIONS`", "text": "give the element this `TEXT`",
+		"cpu": "slow the processor `N` times", "width": "the screen's width in `PIXELS`", "height": "the screen's height in `PIXELS`",
+		"highlight": "outline the element", "pick": "point at the element yourself", "revert": "undo an edit: its `ID`, last or all",
+		"find": "search for this `TEXT`", "line": "read around line `N`",
 	}[name]
 }
 

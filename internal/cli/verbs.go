@@ -82,7 +82,7 @@ func verbCommands(f *flags) []*cobra.Command {
 }
 
 func addVerbFlags(cmd *cobra.Command) {
-	cmd.GroupID = verbGroup
+	cmd.GroupID = VerbGroup
 	gated, _ := strconv.ParseBool(os.Getenv("YOKE_AGENT")) // Unset is false.
 	cmd.Flags().Bool(agentFlag, gated, "the caller is an agent, so ask the person where the gate says to")
 	addLendFlags(cmd, gate.Dev)
