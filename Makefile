@@ -9,7 +9,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PARALLEL ?= 2
 PKG ?= ./...
 
-.PHONY: run build install test test-live lint bench clean
+BINARY = bin/yoke
+PLATFORMS ?= $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
+
+.PHONY: run build install dist test test-live lint bench clean
 
 ## run: install yoke, a browser, Ollama and a model as needed, then open the TUI
 run: install
@@ -19,11 +22,16 @@ run: install
 
 ## build: compile bin/yoke
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X yoke/internal/cli.version=$(VERSION)" -o bin/yoke .
+	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X yoke/internal/cli.version=$(VERSION)" -o $(BINARY) .
 
 ## install: put yoke on the PATH
 install: build
 	@scripts/install.sh yoke
+
+## dist: build the archives, Debian packages and checksums of a release in dist/
+dist:
+	@scripts/install.sh dist
+	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 # -count=1: Go's test cache cannot see changes in the binary or browser that tests start.
 ## test: install what the tests need, and run them
@@ -36,13 +44,14 @@ test-live:
 	@scripts/install.sh test
 	go test -count=1 -p 1 -timeout 2h -tags live -run '^TestLive' -v $(PKG)
 
-## lint: check the Go, JavaScript and shell sources
+## lint: check the Go, JavaScript and shell sources, and the workflow
 lint:
 	@scripts/install.sh lint
 	go mod tidy -diff
 	golangci-lint run
 	npm run --silent lint
 	shellcheck -x scripts/*.sh .ci/run
+	actionlint
 
 ## bench: run the benchmarks
 bench:
@@ -50,4 +59,4 @@ bench:
 	CGO_ENABLED=0 go test -p 1 -timeout 30m -run '^$$' -bench . -benchmem $(PKG)
 
 clean:
-	rm -rf bin node_modules
+	rm -rf bin dist node_modules

@@ -8,14 +8,13 @@ PATH=$tools/bin:$PATH
 
 gitea_version=1.25.5
 golangci_version=2.12.2
+actionlint_version=1.7.12
 
-# Any of the browsers that yoke drives will do for a person; on WSL, Windows's own does.
+# Any of the browsers that yoke drives will do for a person. On WSL it cannot start Windows's own.
 have_browser() {
   [ -n "${YOKE_CHROME:-}" ] ||
     have chromium chromium-browser google-chrome google-chrome-stable microsoft-edge brave-browser brave \
-      /Applications/{"Google Chrome","Chromium","Microsoft Edge","Brave Browser"}.app/Contents/MacOS/* \
-      "/mnt/c/Program Files/Google/Chrome/Application/chrome.exe" \
-      "/mnt/c/Program Files (x86)/Microsoft/Edge/Application/msedge.exe"
+      /Applications/{"Google Chrome","Chromium","Microsoft Edge","Brave Browser"}.app/Contents/MacOS/*
 }
 
 install_chromium() {
@@ -29,18 +28,22 @@ install_gitea() {
   elif have brew pacman; then
     from_system Gitea brew=gitea pacman=gitea
   else
+    need curl
     from_url gitea "https://dl.gitea.com/gitea/$gitea_version/gitea-$gitea_version-linux-$(go env GOARCH)"
   fi
 }
 
-install_golangci() {
+# need_linter PROGRAM VERSION PACKAGE installs a linter written in Go.
+# Findings differ between versions, so another copy on the PATH will not do.
+need_linter() {
+  [ ! -e "$tools/$1-$2" ] || return 0
   if have_conda; then
-    from_conda "golangci-lint=$golangci_version" golangci-lint
+    from_conda "$1=$2" "$1"
   else
-    say "Building golangci-lint $golangci_version into $tools/bin"
-    GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+    say "Building $1 $2 into $tools/bin"
+    GOBIN=$tools/bin go install "$3@v$2"
   fi
-  touch "$tools/golangci-lint-$golangci_version"
+  touch "$tools/$1-$2"
 }
 
 install_node() {
@@ -73,9 +76,16 @@ for_test() {
   have gitea || install_gitea
 }
 
+for_dist() {
+  [ "$(uname)" = Linux ] || fail "make dist needs GNU tar and dpkg-deb, so it runs only on Linux, where it builds for every system."
+  need git
+  need zip
+  have dpkg-deb || from_system dpkg {dnf,pacman,zypper,apk}=dpkg
+}
+
 for_lint() {
-  # Findings differ between versions, so another copy on the PATH will not do.
-  [ -e "$tools/golangci-lint-$golangci_version" ] || install_golangci
+  need_linter golangci-lint "$golangci_version" github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+  need_linter actionlint "$actionlint_version" github.com/rhysd/actionlint/cmd/actionlint
   have shellcheck || from_system ShellCheck {apt-get,pacman,apk,brew}=shellcheck {dnf,zypper}=ShellCheck
   have npm || install_node
   if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
@@ -88,10 +98,10 @@ for purpose in "${@:-none}"; do
   case $purpose in
     where) echo "$tools/bin" ;;
     yoke) for_yoke ;;
-    run | test | lint)
+    run | test | lint | dist)
       mkdir -p "$tools/bin"
       "for_$purpose"
       ;;
-    *) fail "usage: scripts/install.sh yoke|run|test|lint|where..." ;;
+    *) fail "usage: scripts/install.sh yoke|run|test|lint|dist|where..." ;;
   esac
 done

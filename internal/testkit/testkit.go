@@ -53,9 +53,13 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-// Binary returns the path of yoke, built from the working tree.
+// Binary returns the path of yoke, built from the working tree unless
+// YOKE_TEST_BINARY names an installed one.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if installed := os.Getenv("YOKE_TEST_BINARY"); installed != "" {
+		return Program(t, installed)
+	}
 	path, err := build()
 	if err != nil {
 		t.Fatal(err)
