@@ -121,6 +121,41 @@ func TestSendsTheConversationAndReplaysReasoning(t *testing.T) {
 	})
 }
 
+func TestGoesOnWithoutReasoningThatTheServerRefuses(t *testing.T) {
+	for d, refusal := range map[*dialect]string{
+		new(anthropicDialect()): "{\"error\":{\"message\":\"Invalid `signature` in `thinking` block. The block is bound to a different conversation.\"}}",
+		new(responsesDialect()): `{"error":{"code":"invalid_encrypted_content"}}`,
+		new(geminiDialect()):    `{"error":{"message":"Corrupted thought signature."}}`,
+	} {
+		t.Run(d.name, func(t *testing.T) {
+			sample, refused := d.stream(d.sample...), refuse(http.StatusBadRequest, refusal)
+			server := d.serve(t, nil, sample, refused, sample, sample, refused)
+			request := answered(t, chat(t, server, task(), nil).Message)
+			chat(t, server, request, nil)
+			chat(t, server, request, nil)
+			sent := server.seen()
+			wantJSON(t, sent[1].body, d.replayed, d.replay)
+			if retry := sent[2].body; retry.Get(d.replayed).Raw == sent[1].body.Get(d.replayed).Raw || !strings.Contains(retry.Raw, "Clicked") {
+				t.Errorf("the retry was %s", retry.Raw)
+			}
+			if sent[3].body.Raw != sent[2].body.Raw {
+				t.Errorf("the next request was %s", sent[3].body.Raw)
+			}
+			if _, err := server.Chat(t.Context(), request, nil); err == nil || len(server.seen()) != 5 {
+				t.Errorf("with nothing left to drop: %d requests, %v", len(server.seen()), err)
+			}
+		})
+	}
+}
+
+func TestResponsesKeepTheirPhase(t *testing.T) {
+	d := responsesDialect()
+	events := slices.Concat([]string{strings.Replace(d.sample[6], `"status"`, `"phase":"commentary","status"`, 1)}, d.sample[7:])
+	server := d.serve(t, nil, d.stream(events...))
+	chat(t, server, answered(t, chat(t, server, task(), nil).Message), nil)
+	wantJSON(t, server.seen()[1].body, "input.1.phase", `"commentary"`)
+}
+
 func TestTakesOverAnotherModelsConversation(t *testing.T) {
 	forEach(t, func(t *testing.T, d dialect) {
 		server := d.serve(t, nil, d.stream(d.sample...))

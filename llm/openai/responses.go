@@ -42,7 +42,6 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire
 	stream := service.NewStreaming(ctx, params).WithEventsMode()
 	defer stream.Close()
 	var items []json.RawMessage
-	reasoned := false
 	for stream.Next() {
 		event := gjson.Parse(stream.Current().RawJSON())
 		switch kind := event.Get("type").Str; kind {
@@ -57,12 +56,11 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire
 		case "response.output_item.done":
 			item := event.Get("item")
 			items = append(items, json.RawMessage(item.Raw))
-			reasoned = reasoned || item.Get("encrypted_content").Str != ""
 			if item.Get("type").Str == "function_call" {
 				turn.Calls = append(turn.Calls, llm.Call{ID: item.Get("call_id").Str, Name: item.Get("name").Str, Arguments: item.Get("arguments").Str})
 			}
 		case "response.completed", "response.incomplete", "response.failed":
-			if reasoned {
+			if mustReplay(items) {
 				turn.Replay, _ = json.Marshal(items) // each item is valid JSON
 			}
 			return endResponse(kind, event.Get("response"), int(params.MaxOutputTokens.Value), turn)
@@ -75,6 +73,21 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, traits wire
 		}
 	}
 	return stream.Err()
+}
+
+// mustReplay reports whether a turn holds what its text and calls do not: sealed
+// reasoning, or the phase that tells a remark from the final answer.
+func mustReplay(items []json.RawMessage) bool {
+	var phased, unsealed bool
+	for _, raw := range items {
+		item := gjson.ParseBytes(raw)
+		if item.Get("encrypted_content").Str != "" {
+			return true
+		}
+		phased = phased || item.Get("phase").Str != ""
+		unsealed = unsealed || item.Get("type").Str == "reasoning" // it would be looked up by id, and nothing is stored
+	}
+	return phased && !unsealed
 }
 
 func endResponse(kind string, response gjson.Result, limit int, turn *wire.Turn) error {

@@ -43,13 +43,24 @@ func FaultIn(event string) error {
 	return nil
 }
 
+// says reports whether the body holds any of these lower-case phrases.
+func (f *ServerError) says(phrases ...string) bool {
+	body := strings.ToLower(f.Body)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(body, phrase) })
+}
+
+// refusesReasoning reports whether err turns down the sealed reasoning that was replayed. A seal
+// holds for one account, and Anthropic's only while the prompt before it stays as it was.
+func refusesReasoning(err error) bool {
+	fault, ok := errors.AsType[*ServerError](err)
+	return ok && fault.kind() == llm.Rejected &&
+		(fault.says("signature") && fault.says("thinking", "thought") || fault.says("invalid_encrypted_content"))
+}
+
 // kind sorts a fault. Servers agree on few statuses, so their words come first.
 func (f *ServerError) kind() llm.Kind {
 	status := cmp.Or(f.Status, int(gjson.Get(f.Body, "error.code").Int()))
-	body := strings.ToLower(f.Body)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(body, phrase) })
-	}
+	says := f.says
 	switch {
 	case status == http.StatusPaymentRequired,
 		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credit", "billing_error", "billing_hard_limit", "exceeded_current_quota", "used all available credits"):
@@ -60,7 +71,7 @@ func (f *ServerError) kind() llm.Kind {
 		return llm.Busy
 	case status == http.StatusRequestEntityTooLarge,
 		says("context length", "context_length", "context size", "context window", "prompt is too long", "prompt too long", "input is too long", "maximum number of tokens allowed",
-			"maximum prompt length", "exceeded model token limit", "reduce the length of the messages"):
+			"maximum prompt length", "exceeded model token limit", "reduce the length of the messages", "exceed context limit", "maximum allowed input length"):
 		return llm.Overflow
 	case says("not support tools", "support tool use", "enable-auto-tool-choice", "--jinja", "tools are not supported", "tool calling is not supported"):
 		return llm.NoTools
@@ -73,7 +84,9 @@ func (f *ServerError) kind() llm.Kind {
 		return llm.Unreachable
 	case says("requires more system memory"), status == http.StatusNotImplemented:
 		return llm.Rejected
-	case status >= 500, status == http.StatusRequestTimeout, status == 0 && says("overloaded", "rate_limit", "server_error", "api_error", "throttlingexception", "serviceunavailable"):
+	case status >= 500, status == http.StatusRequestTimeout,
+		status == 0 && says("overloaded", "rate_limit", "too_many_requests", "server_error", "api_error",
+			"throttlingexception", "serviceunavailable", "internalserverexception", "modelstreamerrorexception"):
 		return llm.Busy
 	}
 	return llm.Rejected

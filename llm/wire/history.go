@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -15,14 +16,34 @@ import (
 // callIDLength is the one length that every provider takes; Mistral takes no other.
 const callIDLength = 9
 
+// refusedPayloads are those that a server will no longer take back. They stay
+// refused, so that the prompt is the same from then on and its cache holds.
+type refusedPayloads struct{ digests sync.Map }
+
+// add takes in the payloads of messages, and reports whether any was new.
+func (r *refusedPayloads) add(messages []llm.Message) (added bool) {
+	for _, message := range messages {
+		if data := Replay(message); data != nil {
+			_, known := r.digests.LoadOrStore(sha256.Sum256(data), true)
+			added = added || !known
+		}
+	}
+	return added
+}
+
+func (r *refusedPayloads) has(payload *llm.Payload) bool {
+	_, known := r.digests.Load(sha256.Sum256(payload.Data))
+	return known
+}
+
 // portable returns a conversation that the model at origin will accept,
 // whichever models wrote it.
-func portable(messages []llm.Message, origin string, vision bool) []llm.Message {
+func portable(messages []llm.Message, origin string, refused *refusedPayloads, vision bool) []llm.Message {
 	messages = slices.Clone(messages)
 	renamed := map[string]string{}
 	for i := range messages {
 		message := &messages[i]
-		foreign := message.Payload != nil && message.Payload.Origin != origin
+		foreign := message.Payload != nil && (message.Payload.Origin != origin || refused.has(message.Payload))
 		if foreign {
 			message.Payload, message.Thinking = nil, ""
 		}

@@ -42,6 +42,7 @@ type Model struct {
 	Overrides Overrides
 
 	described atomic.Pointer[description]
+	refused   refusedPayloads
 }
 
 type description struct {
@@ -99,6 +100,10 @@ func (m *Model) Chat(ctx context.Context, request llm.Request, stream func(llm.D
 		if err == nil {
 			return reply, nil
 		}
+		if refusesReasoning(err) && m.refused.add(request.Messages) {
+			stream(llm.Delta{Retry: m.Endpoint.Provider + ": the earlier reasoning no longer fits this conversation; retrying without it"})
+			continue
+		}
 		wait, again := m.backoff(err, retries)
 		if !again || ctx.Err() != nil {
 			// The server may have been restarted with another model.
@@ -122,7 +127,7 @@ func (m *Model) attempt(ctx context.Context, request llm.Request, stream func(ll
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	origin := m.Endpoint.Provider + "/" + m.Endpoint.Model
-	request.Messages = portable(request.Messages, origin, traits.Vision)
+	request.Messages = portable(request.Messages, origin, &m.refused, traits.Vision)
 	if traits.MaxOutput > 0 {
 		request.MaxTokens = min(request.MaxTokens, traits.MaxOutput)
 	}

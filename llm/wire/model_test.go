@@ -109,6 +109,10 @@ func TestSortsWhatProvidersSay(t *testing.T) {
 		{0, `{"error":{"code":502,"message":"Provider disconnected"}}`, llm.Busy},
 		{0, `{"type":"error","error":{"type":"overloaded_error"}}`, llm.Busy},
 		{0, `{"type":"error","error":{"type":"throttlingException"}}`, llm.Busy},
+		{0, `{"type":"error","error":{"type":"internalServerException"}}`, llm.Busy},
+		{0, `{"type":"error","error":{"type":"modelStreamErrorException"}}`, llm.Busy},
+		{0, `{"type":"error","error":{"type":"too_many_requests"}}`, llm.Busy},
+		{400, `{"error":{"message":"input length and max_tokens exceed context limit: 198000 + 8192 > 200000"}}`, llm.Overflow},
 	} {
 		if got := (&ServerError{Status: c.status, Body: c.body}).kind(); got != c.want {
 			t.Errorf("%d %s is %q, want %q", c.status, c.body, got, c.want)
