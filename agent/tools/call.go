@@ -191,12 +191,15 @@ func (c *call) check(ctx context.Context) (cdp.Guard, error) {
 // sure that what was approved is still so.
 func (c *call) clear(ctx context.Context) (cdp.Guard, error) {
 	targets, err := c.describe(ctx)
+	page, dialog, cards := c.on.Page().URL, c.on.Dialog(), c.session.options.Gate.CardsShown()
+	c.intent.Page, c.intent.Public, c.intent.Targets = page, c.on.Public(), slices.Clone(targets)
+	c.result.Secret = slices.ContainsFunc(targets, func(target cdp.Control) bool { return target.Secret != "" })
+	if c.probes() {
+		err = cmp.Or(c.reveal(ctx, page), err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	page := c.on.Page().URL
-	c.intent.Page, c.intent.Public, c.intent.Targets = page, c.on.Public(), slices.Clone(targets)
-	c.result.Secret = slices.ContainsFunc(targets, func(target cdp.Control) bool { return target.Secret != "" })
 	if len(targets) == 1 && c.summary == "" {
 		c.result.Summary = fmt.Sprintf("%s %q", c.intent.Tool, safetext.Clip(cmp.Or(targets[0].Name, targets[0].Role), 60))
 	}
@@ -205,16 +208,29 @@ func (c *call) clear(ctx context.Context) (cdp.Guard, error) {
 			return nil, err
 		}
 	}
-	cards := c.session.options.Gate.CardsShown()
 	guard, err := c.check(ctx)
 	if err != nil || c.session.options.Gate.CardsShown() == cards || c.act == nil || c.intent.Effect == gate.Open {
 		return guard, err
 	}
 	now, err := c.describe(ctx)
-	if err == nil && (gate.Site(c.on.Page().URL) != gate.Site(page) || !reflect.DeepEqual(now, targets)) {
+	if err == nil && (gate.Site(c.on.Page().URL) != gate.Site(page) || c.on.Dialog() != dialog || !reflect.DeepEqual(now, targets)) {
 		err = &cdp.PageError{Reason: "the page changed while this waited for approval, so nothing was done; look at it and try again", Stale: true}
 	}
 	return guard, err
+}
+
+// probes reports whether the caller can learn of the page from more than the final look:
+// from whether a selector matched, or from code that reads the page and then leaves it.
+func (c *call) probes() bool {
+	return c.intent.Code != "" || slices.ContainsFunc(c.refs, func(ref Ref) bool { return ref.Selector != "" })
+}
+
+// reveal asks whether the caller may learn what a page and its frames hold.
+func (c *call) reveal(ctx context.Context, page string, frames ...string) error {
+	if c.byPerson {
+		return nil
+	}
+	return c.session.options.Gate.Reveal(ctx, page, c.on.Public(), frames...)
 }
 
 func (c *call) describe(ctx context.Context) ([]cdp.Control, error) {
@@ -294,15 +310,13 @@ func (c *call) report(ctx context.Context, failure error) error {
 	if sight.Page.URL != "" {
 		page = sight.Page
 	}
-	if !c.byPerson {
-		if refusal := c.session.options.Gate.Reveal(ctx, page.URL, c.on.Public(), sight.Frames...); refusal != nil {
-			c.on.Forget()
-			c.result.Image, c.result.PDF = nil, nil
-			if c.act != nil && failure == nil {
-				c.result.Text = "The call ran, and the tab now shows a page that you may not read."
-			}
-			return refusal
+	if refusal := c.reveal(ctx, page.URL, sight.Frames...); refusal != nil {
+		c.on.Forget()
+		c.result.Image, c.result.PDF = nil, nil
+		if c.act != nil && failure == nil {
+			c.result.Text = "The call ran, and the tab now shows a page that you may not read."
 		}
+		return refusal
 	}
 	c.result.Page, c.result.Departed = page, c.result.Departed || sight.Departed
 	c.noteChange(page, sight)

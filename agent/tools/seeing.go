@@ -187,9 +187,15 @@ func screenshot(_ *Session, args screenshotArgs) (step, error) {
 func savePDF(s *Session, _ struct{}) (step, error) {
 	return step{look: func(ctx context.Context, c *call) (cdp.Sight, error) {
 		document, err := c.on.PDF(ctx)
-		if err != nil || c.byPerson || s.options.ReturnsPDF {
+		if err == nil { // Before it is saved, since a file in that folder can be uploaded.
+			err = c.reveal(ctx, c.on.Page().URL, c.on.Frames()...)
+		}
+		if err != nil {
+			return cdp.Sight{}, err
+		}
+		if c.byPerson || s.options.ReturnsPDF {
 			c.result.PDF = document
-			return cdp.Sight{Text: c.on.Page().Heading()}, err
+			return cdp.Sight{Text: c.on.Page().Heading()}, nil
 		}
 		path, err := saveNew(s.options.Downloads, "page-*.pdf", document)
 		return cdp.Sight{Text: "Saved " + path}, err
