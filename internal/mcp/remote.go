@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"yoke/agent"
 	"yoke/agent/gate"
@@ -72,7 +75,10 @@ func (r *Remote) failed(err error) error {
 }
 
 func (r *Remote) offer(tool *mcp.Tool) agent.ExtraTool {
-	schema, _ := json.Marshal(tool.InputSchema) //nolint:errchkjson // It came as JSON.
+	schema, _ := json.Marshal(tool.InputSchema)           //nolint:errchkjson // It came as JSON.
+	if !gjson.GetBytes(schema, "properties").IsObject() { // MCP may leave them out; OpenAI refuses that.
+		schema, _ = sjson.SetRawBytes(schema, "properties", []byte("{}")) // The path is valid.
+	}
 	// A server's own hint that a tool only reads earns nothing.
 	readOnly := slices.Contains(r.Settings.ReadOnly, tool.Name)
 	return agent.ExtraTool{
@@ -87,15 +93,21 @@ func (r *Remote) offer(tool *mcp.Tool) agent.ExtraTool {
 	}
 }
 
-// toolName is one that every provider takes, and that no tool of yoke's has.
+// toolName is one that every provider takes, and that no other tool has.
+// MCP allows dots and twice the length, so a name that had to change gets a suffix.
 func toolName(server, tool string) string {
+	whole := server + "__" + tool
 	name := strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
 			return r
 		}
 		return '_'
-	}, server+"__"+tool)
-	return name[:min(len(name), longestToolName)]
+	}, whole)
+	if name == whole && len(name) <= longestToolName {
+		return name
+	}
+	suffix := fmt.Sprintf("_%.3x", sha256.Sum256([]byte(whole)))
+	return name[:min(len(name), longestToolName-len(suffix))] + suffix
 }
 
 func (r *Remote) call(ctx context.Context, tool string, args json.RawMessage) (string, error) {
