@@ -168,13 +168,18 @@ func within(host, domain string) bool {
 	return host == domain || strings.HasSuffix(host, "."+domain)
 }
 
-// locateTyped reads an address as a person writes it, perhaps without a scheme.
-func locateTyped(text string) place {
-	if strings.Contains(text, "://") {
-		return locate(text)
+// WithScheme completes "example.com/a" and "nas.local:5000" as the address bar does.
+// Anything else is returned as it is.
+func WithScheme(address string) string {
+	parsed, err := url.Parse("//" + address)
+	if err != nil || parsed.Host == "" || parsed.User != nil || strings.HasSuffix(parsed.Host, ":") {
+		return address
 	}
-	if at := locate("http://" + text); at.ip.IsValid() || at.private() {
-		return at
+	if at := locate("http://" + address); at.ip.IsValid() || at.private() {
+		return "http://" + address
 	}
-	return locate("https://" + text)
+	return "https://" + address
 }
+
+// locateTyped reads an address as a person writes it, perhaps without a scheme.
+func locateTyped(text string) place { return locate(WithScheme(text)) }

@@ -108,3 +108,21 @@ func FuzzAddressesAndMessages(f *testing.F) {
 		}
 	})
 }
+
+func TestWithScheme(t *testing.T) {
+	for typed, want := range map[string]string{
+		"example.com/a":       "https://example.com/a",
+		"localhost:3000":      "http://localhost:3000",
+		"10.0.0.7":            "http://10.0.0.7",
+		"nas.local:5000/a":    "http://nas.local:5000/a",
+		"buildbox:8080":       "http://buildbox:8080",
+		"https://nas.local":   "https://nas.local",
+		"about:blank":         "about:blank",
+		"javascript:alert(1)": "javascript:alert(1)",
+		"/a":                  "/a",
+	} {
+		if got := WithScheme(typed); got != want {
+			t.Errorf("%s became %s", typed, got)
+		}
+	}
+}

@@ -9,14 +9,13 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"yoke/cdp"
+	"yoke/internal/redact"
 )
 
 // hidden stands in for a secret's value.
@@ -191,7 +190,7 @@ func HideSecrets(contentType, body string) string {
 		body = strings.Join(lines, "\n")
 		break
 	}
-	return hideCardNumbers(body)
+	return redact.Cards(body, hidden)
 }
 
 // sameText ignores white space, which forms rewrite, and the end of a value that was shown clipped.
@@ -199,30 +198,4 @@ func sameText(shown, sent string) bool {
 	shown, sent = strings.Join(strings.Fields(shown), " "), strings.Join(strings.Fields(sent), " ")
 	start, clipped := strings.CutSuffix(shown, "…")
 	return shown == sent || clipped && start != "" && strings.HasPrefix(sent, start)
-}
-
-var cardNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[2-6]\d{3}(?:[ -]?\d){10,15}\b`) })
-
-func hideCardNumbers(text string) string {
-	return cardNumber().ReplaceAllStringFunc(text, func(number string) string {
-		if passesLuhn(number) {
-			return hidden
-		}
-		return number
-	})
-}
-
-func passesLuhn(number string) bool {
-	sum, double := 0, false
-	for _, digit := range slices.Backward([]byte(number)) {
-		if digit < '0' {
-			continue
-		}
-		n := int(digit - '0')
-		if double {
-			n = n*2%10 + n/5
-		}
-		sum, double = sum+n, !double
-	}
-	return sum%10 == 0
 }

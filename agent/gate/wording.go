@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"yoke/internal/redact"
 	"yoke/internal/safetext"
 )
 
@@ -166,7 +167,7 @@ func (n need) card(canKeep bool, secrets []string) Card {
 		for _, secret := range secrets {
 			text = strings.ReplaceAll(text, secret, hidden)
 		}
-		return hideCardNumbers(text)
+		return redact.Cards(text, hidden)
 	}
 	card := Card{
 		Kind:    n.kind(),

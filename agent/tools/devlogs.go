@@ -198,7 +198,7 @@ func saveHAR(ctx context.Context, c *call, diary *cdp.Diary, requests []*devlog.
 	if err != nil {
 		return "", err
 	}
-	path, err := saveNew(c.session.options.Downloads, "network-*.har", archive)
+	path, err := SaveNew(c.session.options.Downloads, "network-*.har", archive)
 	return fmt.Sprintf("Saved %d requests to %s", len(logged), path), err
 }
 

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"net"
 	"net/url"
 	"strings"
 
@@ -56,7 +55,7 @@ func navigate(_ *Session, args navigateArgs) (step, error) {
 
 // open is the step that loads an address, as a person would type it, in the current tab.
 func open(address string) step {
-	address = withScheme(strings.TrimSpace(address))
+	address = gate.WithScheme(strings.TrimSpace(address))
 	st := step{
 		summary: "open " + safetext.Clip(strings.TrimPrefix(address, "https://"), 80),
 		tab:     tabChoice{keep: true},
@@ -73,18 +72,6 @@ func open(address string) step {
 		}
 	}
 	return st
-}
-
-// withScheme completes "example.com/a" and "localhost:3000" as the address bar does.
-func withScheme(address string) string {
-	parsed, err := url.Parse("//" + address)
-	if err != nil || parsed.Host == "" || parsed.User != nil || strings.HasSuffix(parsed.Host, ":") {
-		return address
-	}
-	if host := parsed.Hostname(); host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host) != nil {
-		return "http://" + address
-	}
-	return "https://" + address
 }
 
 // follow opens a link's address without pressing it, which is how Ask mode follows one.

@@ -197,13 +197,13 @@ func savePDF(s *Session, _ struct{}) (step, error) {
 			c.result.PDF = document
 			return cdp.Sight{Text: c.on.Page().Heading()}, nil
 		}
-		path, err := saveNew(s.options.Downloads, "page-*.pdf", document)
+		path, err := SaveNew(s.options.Downloads, "page-*.pdf", document)
 		return cdp.Sight{Text: "Saved " + path}, err
 	}}, nil
 }
 
-// saveNew writes a file under a name that no other has.
-func saveNew(folder, pattern string, data []byte) (string, error) {
+// SaveNew writes a file in folder, under a name that fits pattern and that no other has.
+func SaveNew(folder, pattern string, data []byte) (string, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", fmt.Errorf("making the downloads folder: %w", err)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -257,16 +256,12 @@ func (s *Session) Open(ctx context.Context, address string) error {
 		return err
 	}
 	st := open(address)
-	st.tab.fresh = !isBlank(tab.Page().URL)
+	st.tab.fresh = gate.Site(tab.Page().URL) != ""
 	st.look = func(context.Context, *call) (cdp.Sight, error) { return cdp.Sight{}, nil }
 	if err := s.carryOut(ctx, Lookup("navigate"), st, true).Err; err != nil || !st.tab.fresh {
 		return err
 	}
 	return s.Raise(ctx)
-}
-
-func isBlank(address string) bool {
-	return address == "" || address == "about:blank" || strings.Contains(address, "://newtab") || strings.Contains(address, "://new-tab-page")
 }
 
 // Raise brings the current tab and its window to the front.

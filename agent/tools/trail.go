@@ -87,8 +87,3 @@ func (s *Session) Survey(ctx context.Context, options SurveyOptions) (Survey, er
 	survey.Page = result.Page
 	return survey, nil
 }
-
-// SaveNew writes a file in folder, under a name that fits pattern and that no other has.
-func SaveNew(folder, pattern string, data []byte) (string, error) {
-	return saveNew(folder, pattern, data)
-}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 
+	"yoke/agent/gate"
 	"yoke/internal/port"
 )
 
@@ -28,12 +28,7 @@ var errSlow = errors.New("the browser did not answer in time")
 
 // Origin reads a site as a person writes it: example.com, localhost:3000 or a whole address.
 func Origin(site string) (string, error) {
-	address := strings.TrimPrefix(strings.TrimSpace(site), "*.")
-	if host := hostIn("//" + address); !strings.Contains(address, "://") && (host == "localhost" || net.ParseIP(host) != nil) {
-		address = "http://" + address
-	} else if !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
+	address := gate.WithScheme(strings.TrimPrefix(strings.TrimSpace(site), "*."))
 	if origin := originOf(address); origin != "-" && origin == originOf(origin) {
 		return origin, nil
 	}

@@ -27,6 +27,20 @@ func TestShapes(t *testing.T) {
 	}
 }
 
+func TestCards(t *testing.T) {
+	for text, want := range map[string]string{
+		"2223003122003222":          "*",
+		"3056 930902 5904":          "*",
+		"4111+1111+1111+1111":       "*",
+		"4111 1111 1111 1111 12/29": "* 12/29",
+		"20240101120005":            "20240101120005",
+	} {
+		if got := Cards(text, "*"); got != want {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
 func TestShortValuesSpoilNothingElse(t *testing.T) {
 	var s Secrets
 	s.Field("123")

@@ -33,7 +33,7 @@ var shapes = sync.OnceValue(func() []shape {
 
 var (
 	sensitiveName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + sensitive + `$`) })
-	cardNumber    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[3-6]\d{3}(?:[ +-]?\d){11,12}\b`) })
+	cardNumber    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:2[2-7]|[3-6]\d)\d\d(?:[ +-]?\d){10,15}\b`) })
 )
 
 // IsSensitive reports whether a header, key or field with this name holds a credential.
@@ -45,11 +45,20 @@ func blankShapes(text string) string {
 	for _, s := range shapes() {
 		text = s.pattern.ReplaceAllString(text, s.with)
 	}
-	return cardNumber().ReplaceAllStringFunc(text, func(number string) string {
-		if passesLuhn(number) {
-			return Mask
+	return Cards(text, Mask)
+}
+
+// Cards puts mask in place of each payment card's number.
+func Cards(text, mask string) string {
+	const shortest = 14
+	return cardNumber().ReplaceAllStringFunc(text, func(digits string) string {
+		// The last groups may be a date or a code that follows the number.
+		for end := len(digits); end >= shortest; end = strings.LastIndexAny(digits[:end], " +-") {
+			if passesLuhn(digits[:end]) {
+				return mask + digits[end:]
+			}
 		}
-		return number
+		return digits
 	})
 }
 
