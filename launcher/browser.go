@@ -134,7 +134,7 @@ func (b *browser) explainExit(given orders) error {
 		return errors.New("the browser could not open a window on this display; check DISPLAY, or use --headless")
 	case strings.Contains(said, "No usable sandbox"):
 		return errors.New("this system does not let the browser use its sandbox; install Chrome or Chromium from " +
-			"the system's own packages, or allow unprivileged user namespaces")
+			"the system's own packages (on Debian, with chromium-sandbox), or allow unprivileged user namespaces")
 	}
 	if said = strings.TrimSpace(said); said != "" {
 		said = fmt.Sprintf(", saying %.300q", said[strings.LastIndexByte(said, '\n')+1:])

@@ -18,7 +18,10 @@ have_browser() {
 }
 
 install_chromium() {
-  from_system Chromium apt-get="chromium fonts-liberation" dnf=chromium pacman=chromium zypper=chromium apk=chromium \
+  # Debian packs apart the helper that Chromium needs where user namespaces are closed, as in a container.
+  local sandbox=
+  if grep -qsx ID=debian /etc/os-release; then sandbox=chromium-sandbox; fi
+  from_system Chromium apt-get="chromium $sandbox fonts-liberation" dnf=chromium pacman=chromium zypper=chromium apk=chromium \
     brew="--cask google-chrome"
 }
 
