@@ -130,6 +130,18 @@ func (w *Workflow) parse() error {
 	return nil
 }
 
+// unseenSlip names a mistake on a line that looks right in an editor, or returns "".
+func unseenSlip(source string, number int) string {
+	lines := strings.Split(source, "\n")
+	switch line := lines[min(max(number, 1), len(lines))-1]; {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "it is indented with a tab; use spaces"
+	case strings.ContainsRune(line, '\u00a0'):
+		return "it has a no-break space; use an ordinary one"
+	}
+	return ""
+}
+
 func parseYAML(source string) (ast.Node, error) {
 	const mostBrackets = 5000 // The parser's time grows with the square of their depth.
 	if len(source) > MaxBytes || strings.Count(source, "[")+strings.Count(source, "{") > mostBrackets {
@@ -139,7 +151,8 @@ func parseYAML(source string) (ast.Node, error) {
 	if err != nil {
 		fault := &FileError{Cause: "this is not valid YAML: " + err.Error()}
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-			fault.Line, fault.Cause = syntax.GetToken().Position.Line, "this is not valid YAML: "+syntax.GetMessage()
+			fault.Line = syntax.GetToken().Position.Line
+			fault.Cause = "this is not valid YAML: " + cmp.Or(unseenSlip(source, fault.Line), syntax.GetMessage())
 		}
 		return nil, fault
 	}

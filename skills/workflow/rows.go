@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"yoke/internal/textfile"
 )
@@ -27,6 +29,8 @@ type Row struct {
 	Values map[string]string
 	// ID depends on the values alone, so it outlives sorting the file or adding to it.
 	ID string
+
+	isTotal bool // its first cell is a word such as Total
 }
 
 // Table is a file of rows.
@@ -46,7 +50,34 @@ func ReadTable(path string, w *Workflow) (*Table, error) {
 	if !isText {
 		return nil, &FileError{Path: path, Cause: "this is not a text file; in the spreadsheet, save it as CSV"}
 	}
-	return parseTable(path, text, w, MaxRows)
+	t, err := parseTable(path, text, w, MaxRows)
+	if err != nil || len(t.Rows) < 2 {
+		return t, err
+	}
+	// Replaying either would send the site a record that nobody meant.
+	if first := t.Rows[0]; first.holdsOnlyUnits() {
+		return nil, &FileError{path, first.Line, "this line holds units, not values; remove it"}
+	}
+	if last := t.Rows[len(t.Rows)-1]; last.isTotal {
+		return nil, &FileError{path, last.Line, "this line looks like the table's total; remove it, or move it up if it is a row to run"}
+	}
+	return t, nil
+}
+
+var (
+	totalLabel = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|totale|totaal|合计|合計):?$`)
+	})
+	unitOrDash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-–]?|\(\D+\)|\[\D+\])$`) })
+)
+
+func (r *Row) holdsOnlyUnits() bool {
+	for _, value := range r.Values {
+		if !unitOrDash().MatchString(value) {
+			return false
+		}
+	}
+	return true
 }
 
 type header struct {
@@ -126,7 +157,7 @@ func parseTable(path, text string, w *Workflow, mostRows int) (*Table, error) {
 			cause = fmt.Sprintf("there are more than %d rows; split the file", mostRows)
 		default:
 			if cause = row.take(cells, headings, columns); cmp.Or(slices.Collect(maps.Values(row.Values))...) != "" {
-				row.ID = w.idOf(row.Values, copies)
+				row.ID, row.isTotal = w.idOf(row.Values, copies), totalLabel().MatchString(cmp.Or(cells...))
 				t.Rows = append(t.Rows, row)
 			}
 		}
