@@ -99,13 +99,14 @@ func (w *watchman) onDuty(method string) bool {
 		return false
 	}
 	ended := locked(w.tab, func() time.Time { return w.ended })
-	if isWrite(method) {
+	if IsWrite(method) {
 		return ended.IsZero() || time.Since(ended) < writesGuardedFor
 	}
 	return ended.IsZero() || time.Since(ended) < loadsGuardedFor
 }
 
-func isWrite(method string) bool {
+// IsWrite reports whether a request with this method may change something.
+func IsWrite(method string) bool {
 	return method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions
 }
 
@@ -147,13 +148,13 @@ func (t *Tab) countDecision(w *watchman, change int) {
 func (t *Tab) decide(session port.Session, id fetch.RequestID, request Request, w *watchman) {
 	began := time.Now()
 	err := w.decide(request)
-	write := err == nil && isWrite(request.Method) && request.Kind != BeaconRequest
+	write := err == nil && IsWrite(request.Method) && request.Kind != BeaconRequest
 	w.tab.update(func() {
 		if time.Since(began) > 100*time.Millisecond {
 			w.tab.hold.answered = time.Now()
 		}
 		outcome := &w.tab.activity.outcome
-		if err != nil && (request.Kind == PageRequest || request.Kind == PopupRequest || isWrite(request.Method) || w.tab.hold.scripted) {
+		if err != nil && (request.Kind == PageRequest || request.Kind == PopupRequest || IsWrite(request.Method) || w.tab.hold.scripted) {
 			outcome.Refused = cmp.Or(outcome.Refused, err)
 		}
 		outcome.Wrote = outcome.Wrote || write

@@ -200,7 +200,7 @@ func (l *Lesson) hear(event *port.Event) {
 		note(Answered, strconv.FormatBool(closed.Result), closed.UserInput)
 	}) || on(event, network.RequestWillBeSent, func(sent network.EventRequestWillBeSent) {
 		held := []network.ResourceType{network.ResourceTypeDocument, network.ResourceTypeXHR, network.ResourceTypeFetch}
-		if l.writes[sent.RequestID] = isWrite(sent.Request.Method) && slices.Contains(held, sent.Type); l.writes[sent.RequestID] {
+		if l.writes[sent.RequestID] = IsWrite(sent.Request.Method) && slices.Contains(held, sent.Type); l.writes[sent.RequestID] {
 			note(Sent, sent.Request.URL)
 		} else {
 			delete(l.writes, sent.RequestID)

@@ -95,9 +95,7 @@ func mutates(operation string) bool {
 	return strings.Contains(string(wordsOf(operation)), " mutation ")
 }
 
-func (r held) writes() bool {
-	return r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodOptions
-}
+func (r held) writes() bool { return cdp.IsWrite(r.Method) }
 
 func (r held) loadsTab() bool { return r.Kind == cdp.PageRequest || r.Kind == cdp.PopupRequest }
 
