@@ -271,7 +271,7 @@ func logEntry(done Done, before cdp.Page) entry {
 // entered returns the values that a call puts in a page.
 func entered(done Done) string {
 	var values []string
-	if slices.Contains([]string{"type", "fill", "select", "paste"}, done.Tool) {
+	if slices.Contains([]string{"type", "amend", "fill", "select", "paste"}, done.Tool) {
 		for _, found := range gjson.GetManyBytes(done.Args, "text", "fields.#.value", "values", "rows") {
 			for _, value := range found.Array() {
 				values = append(values, value.String())

@@ -21,6 +21,7 @@ import (
 const (
 	unnumberedMark = "[\x01"
 	frameMark      = "\x02"
+	blankMark      = "\x03"
 )
 
 const (

@@ -36,11 +36,11 @@ func (p Page) Heading() string {
 		address = strings.ToValidUTF8(address[:longestAddress], "") + "…"
 	}
 	title, _ := tokens.Split(p.Title, 40)
-	return strings.Join(strings.Fields(p.Tab+" "+unlikeRefs(title)+" "+unlikeRefs(address)), " ")
+	return strings.Join(strings.Fields(p.Tab+" "+UnlikeRefs(title)+" "+UnlikeRefs(address)), " ")
 }
 
-// unlikeRefs keeps a page's own "[7]" from passing for a ref.
-func unlikeRefs(text string) string {
+// UnlikeRefs keeps a page's own "[7]" from passing for a ref.
+func UnlikeRefs(text string) string {
 	for ref := range refsIn(text) {
 		text = strings.ReplaceAll(text, fmt.Sprintf("[%d]", ref), fmt.Sprintf(`\[%d\]`, ref))
 	}
@@ -55,6 +55,7 @@ func (t *Tab) look(ctx context.Context, options walkOptions) (*snapshot, error) 
 
 func (t *Tab) sight(s *snapshot, lines ...string) Sight {
 	sight := Sight{Page: s.page, Text: strings.Join(slices.DeleteFunc(lines, func(l string) bool { return l == "" }), "\n")}
+	sight.Text = strings.ReplaceAll(sight.Text, blankMark, "")
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, d := range s.frames {

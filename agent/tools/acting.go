@@ -20,6 +20,7 @@ func actingTools() []*Tool {
 		define(Tool{Name: "click", Effect: gate.Activate, Core: true, Description: "Click a control."}, click),
 		define(Tool{Name: "type", Effect: gate.Enter, Core: true, Description: "Replace a field's text. submit: then press Enter."}, typeText),
 		define(Tool{Name: "fill", Effect: gate.Enter, Core: true, Description: `Set several fields of any kind. A checkbox takes "true".`}, fill),
+		define(Tool{Name: "amend", Effect: gate.Enter, Description: "In a long text, replace old with text, or append. With neither, read it."}, amend),
 		define(Tool{Name: "select", Effect: gate.Enter, Description: "Choose a list's options by their text."}, selectOptions),
 		define(Tool{Name: "press", Effect: gate.Activate, Description: "Press a key, such as Enter, Escape or Control+a."}, press),
 		define(Tool{Name: "paste", Effect: gate.Enter, Description: "Paste text, or rows of cells, at the focus."}, paste),
@@ -74,6 +75,33 @@ func typeText(_ *Session, args typeArgs) (step, error) {
 	}
 	st.act = func(ctx context.Context, a *cdp.Action, c *call) error {
 		return a.Type(ctx, c.numbers[0], string(args.Text), args.Submit)
+	}
+	return st, nil
+}
+
+type amendArgs struct {
+	Ref  Ref  `json:"ref"`
+	Old  Text `json:"old,omitempty"`
+	Text Text `json:"text,omitempty"`
+	Page int  `json:"page,omitempty"`
+}
+
+func amend(_ *Session, args amendArgs) (step, error) {
+	st := step{refs: []Ref{args.Ref}}
+	if args.Old != "" || args.Text != "" {
+		st.intent.Values = []string{string(args.Text)}
+		st.act = func(ctx context.Context, a *cdp.Action, c *call) error {
+			return a.Amend(ctx, c.numbers[0], string(args.Old), string(args.Text))
+		}
+		return st, nil
+	}
+	var whole string
+	st.act = func(ctx context.Context, a *cdp.Action, c *call) (err error) {
+		whole, err = a.WholeText(ctx, c.numbers[0])
+		return err
+	}
+	st.look = func(_ context.Context, c *call) (cdp.Sight, error) {
+		return pageOf(cdp.Sight{Page: c.on.Page(), Text: cdp.UnlikeRefs(whole), Frames: []string{c.intent.Targets[0].FrameURL}}, nil, args.Page, 2*c.budget())
 	}
 	return st, nil
 }

@@ -266,7 +266,7 @@ func (c *call) perform(ctx context.Context, guard cdp.Guard) error {
 	c.result.Wrote, c.result.Departed = outcome.Wrote, outcome.Navigated || len(outcome.Notes) > 0
 	if len(outcome.Unanswered) > 0 || outcome.Wrote && err != nil && outcome.Refused == nil {
 		c.session.options.Gate.OutcomeUnknown()
-		c.say("A request was sent and has had no answer, so it may or may not have taken effect. Check before sending it again.")
+		c.say("A request%s was sent and has had no answer, so it may or may not have taken effect. Check before sending it again.", toFirst(outcome.Unanswered))
 	}
 	c.notes = append(c.notes, outcome.Notes...)
 	c.tell(ctx, outcome)

@@ -2,11 +2,13 @@ package tools
 
 import (
 	"context"
+	"strings"
 
 	"github.com/chromedp/cdproto/browser"
 
 	"yoke/agent/gate"
 	"yoke/cdp"
+	"yoke/internal/safetext"
 )
 
 const tabClosed = "The tab has closed."
@@ -39,6 +41,15 @@ func (c *call) tell(ctx context.Context, outcome cdp.Outcome) {
 	if outcome.Busy {
 		c.say("The page is still loading.")
 	}
+}
+
+// toFirst names where a request went, so that a draft's autosave is not taken for the form itself.
+func toFirst(addresses []string) string {
+	if len(addresses) == 0 {
+		return ""
+	}
+	path, _, _ := strings.Cut(addresses[0], "?")
+	return " to " + safetext.Clip(path, 100)
 }
 
 func (c *call) closeTab(ctx context.Context) error {

@@ -98,6 +98,8 @@ const api = {
   focusField,
   focusCodeBox,
   readBack,
+  heldText,
+  selectPart,
   setPicked,
   chooseOptions,
   confirmOptions,

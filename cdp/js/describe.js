@@ -85,7 +85,7 @@ function wallOnPage() {
   const inSight = (el) => isDrawn(el) && overlaps(el.getBoundingClientRect(), screenArea());
   if ([...document.querySelectorAll('iframe')].some((frame) => CHALLENGE_FRAMES.test(frame.src) && inSight(frame))) return 'captcha';
   if ([...document.querySelectorAll('input:is([name*=captcha i],[id*=captcha i])')].some(inSight)) return 'captcha';
-  const kinds = [...document.querySelectorAll('input')].slice(0, 30).filter(inSight).map((field) => secretKind(field, labelText(field)));
+  const kinds = [...document.querySelectorAll(/** @type {'input'} */ ('input:not([type=hidden],[tabindex="-1"])'))].slice(0, 30).filter(inSight).map((field) => secretKind(field, labelText(field)));
   return kinds.includes('password') ? 'sign-in' : kinds.includes('code') ? 'code' : '';
 }
 

@@ -40,6 +40,7 @@ function foldShapes(parts) {
  */
 function withoutEchoes(parts, editors) {
   return parts.filter((part, i) => {
+    if (editors.length && /^\d+$/.test(part.text) && part.el.closest('[class*=gutter],[class*=line-number]')) return false;
     if (!ACTING_ROLES.has(part.role)) return true;
     const next = parts[i + 1];
     if (editors.some((editor) => editor.contains(part.el))) {

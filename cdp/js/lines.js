@@ -18,6 +18,10 @@ const NEAR_SCREEN = 1;
 const FAR = 2;
 /** Starts a line that stands for a frame's content. */
 const FRAME_MARK = '\x02';
+/** Is the whole of a blank line that matters. */
+const BLANK_MARK = '\x03';
+/** Stands for a space that must not be merged with the next. */
+const KEPT_SPACE = '\x04';
 
 /**
  * Keeps the page's own "[7]" from passing for a ref.
@@ -59,7 +63,7 @@ function renderLine(line, withRefs) {
   }
   text += withRefs ? unlikeRefs(run) : run;
   const { lead } = line[0];
-  return lead === VERBATIM ? text.trimEnd() : lead + text.replace(/ {2,}/g, ' ').trim();
+  return lead === VERBATIM ? text.trimEnd() : lead + text.replace(/ {2,}/g, ' ').trim().replaceAll(KEPT_SPACE, ' ');
 }
 
 /** The lead of a line whose spacing matters. */

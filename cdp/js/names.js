@@ -64,7 +64,10 @@ function nameOf(el, role) {
   const attribute = (name) => shorten(tidy(el.getAttribute(name)), LONGEST_UNSEEN_NAME);
   if (FIELD_ROLES.has(role)) {
     const hint = attribute('placeholder') || attribute('aria-placeholder') || attribute('data-placeholder');
-    return attribute('title') || hint || hostLabel(el) || captionOf(el, false) || attribute('name');
+    const title = attribute('title').replace(/^\[.\]$/, ''); // Some give only the access key.
+    // A menu that shows words of its own is not named by whatever text lies nearby.
+    const showsWords = role === 'combobox' && !el.matches('input,select') && el.querySelector('b,strong,h1,h2,h3,h4,label') !== null;
+    return title || hint || hostLabel(el) || (showsWords ? '' : captionOf(el, false)) || attribute('name');
   }
   if (el instanceof HTMLInputElement && role === 'button') {
     return attribute('value') || attribute('title') || (el.type === 'reset' ? 'Reset' : 'Submit');

@@ -200,5 +200,7 @@ function resolve(ref) {
  */
 function keepsName(el, { role, name }) {
   if (!roleOf(el)) return name.split(' ').every((word) => nameOf(el, role).includes(word) || contentOf(el, true).includes(word));
+  // An icon that shows its words only under the pointer is named by them then, and by its tooltip otherwise.
+  if (role === 'link' && el.hasAttribute('title') && [el.getAttribute('title'), el.textContent].map(tidy).includes(name)) return true;
   return nameOf(el, role) === name || (takesText(el) && (faceOf(el) !== el || (!labelledBy(el) && !statedName(el) && !labelText(el))));
 }

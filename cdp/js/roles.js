@@ -107,6 +107,23 @@ function valueOf(el, name) {
   return el.getAttribute('aria-valuetext') ?? el.getAttribute('aria-valuenow') ?? (el instanceof HTMLElement ? el.innerText.trim() : '');
 }
 
+/**
+ * Returns a field's value for a view. In plain text, indents and blank lines are content: a model will type them back.
+ * @param {Element} el
+ * @param {string} name
+ */
+function spacedValue(el, name) {
+  const value = valueOf(el, name);
+  if (!value.trim() || !(el instanceof HTMLTextAreaElement || isCodeEditor(el))) return value.split(/\n+/).map(tidy).join('\n').trim();
+  return value.replace(UNDRAWN, (mark) => (mark === '\n' || mark === '\t' ? mark : '')).replace(/ (?= )/g, KEPT_SPACE);
+}
+
+/**
+ * Code editors draw only the lines in sight.
+ * @param {Element} el
+ */
+const isCodeEditor = (el) => !(el instanceof HTMLInputElement) && (faceOf(el) !== el || el.matches('[contenteditable][spellcheck=false][data-language],.cm-content'));
+
 /** @param {string} text */
 const quote = (text) => `"${/["\\]/.test(text) ? text.replace(/["\\]/g, '\\$&') : text}"`;
 
@@ -123,10 +140,11 @@ const CHOSEN_CLASS = /(^|\s)((\S*--|is-|\w+-item-)?(active|selected|checked)|cur
 function stateOf(el, role, name, longestValue) {
   let state = '';
   if (FIELD_ROLES.has(role)) {
-    const value = valueOf(el, name).split(/\n+/).map(tidy).join('\n').trim();
+    const value = spacedValue(el, name);
     const hint = tidy(el.getAttribute('placeholder') ?? el.getAttribute('aria-placeholder'));
-    if (value && (value !== name || takesText(el))) state += ` = ${quote(shorten(value, longestValue)).replaceAll('\n', '\\n')}`;
+    if (value && (value !== name || takesText(el))) state += ` = ${quote(shorten(value, longestValue)).replaceAll('\n', '\\n').replaceAll('\t', '\\t')}`;
     else if (hint && hint !== name) state += ` hint ${quote(shorten(hint, 80))}`;
+    if (takesText(el) && (value.length > longestValue || isCodeEditor(el))) state += ' (partly shown: amend{ref} reads it all, amend{ref,old,text} changes a part)';
     if (el instanceof HTMLSelectElement) {
       const options = [...el.options].filter((option) => !option.disabled && !option.hidden && !option.selected && option.label.trim());
       const more = options.length > OPTIONS_SHOWN ? `, ${options.length - OPTIONS_SHOWN} more` : '';
@@ -143,8 +161,9 @@ function stateOf(el, role, name, longestValue) {
   const expanded = el.localName === 'summary' ? String(el.parentElement?.hasAttribute('open')) : el.getAttribute('aria-expanded');
   if (expanded) state += expanded === 'true' ? ' open' : ' closed';
   else if (role === 'menuitem' && el.matches('[aria-haspopup]:not([aria-haspopup=false])')) state += ' has a submenu';
-  const styledAsChosen = !expanded && !FIELD_ROLES.has(role) && !TOGGLE_ROLES.has(role) && role !== 'option' && CHOSEN_CLASS.test(el.getAttribute('class') ?? '');
-  if (styledAsChosen || el.matches('[aria-selected=true],[aria-pressed=true],[aria-current]:not([aria-current=false])')) state += ' selected';
+  const styledAsChosen = !expanded && !FIELD_ROLES.has(role) && !TOGGLE_ROLES.has(role) && (role === 'option' ? el.classList.contains('checked') : CHOSEN_CLASS.test(el.getAttribute('class') ?? ''));
+  if (styledAsChosen && el.classList.contains('checked')) state += ' checked';
+  else if (styledAsChosen || el.matches('[aria-selected=true],[aria-pressed=true],[aria-current]:not([aria-current=false])')) state += ' selected';
   if (isDisabled(el)) state += ' disabled';
   return state;
 }

@@ -161,6 +161,9 @@ async function settle(requestPatience, timerPatience) {
 
 /** Says whether the page shows next to nothing, or only that it is loading. */
 function looksUnfinished() {
+  /** @param {Element} el */
+  const holdsPlace = (el) => el.clientHeight > 100 && el.clientWidth > 200 && !el.textContent.trim() && isDrawn(el) && overlaps(el.getBoundingClientRect(), screenArea());
+  if ([...document.querySelectorAll('[aria-busy=true],.is-loading,.loading,.skeleton')].some(holdsPlace)) return true;
   if (!document.body || document.body.getElementsByTagName('*').length > 400) return false;
   /** Components that load their code late keep themselves hidden until then. @param {Element} el */
   const unhydrated = (el) => el.localName.includes('-') && el.clientHeight > 200 && !el.shadowRoot && getComputedStyle(el).visibility === 'hidden';

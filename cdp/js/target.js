@@ -165,7 +165,7 @@ function vetPress(event) {
 
 /** Says whether the pointer is over the target of the coming press, giving it a frame to get there. */
 async function pointerArrived() {
-  const isOver = () => expected !== null && Boolean(elementAt(expected.point.x, expected.point.y)?.matches(':hover'));
+  const isOver = () => expected !== null && Boolean(elementAt(expected.point.x, expected.point.y)?.matches(':is(:hover)')); // Bare, it fits only links in quirks mode.
   return isOver() || nextFrame().then(isOver);
 }
 

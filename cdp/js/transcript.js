@@ -39,6 +39,18 @@ class Transcript {
   }
 
   /**
+   * Ends a line of preformatted text. A reading keeps its blank lines, as it may be copied.
+   * @param {Element} el
+   * @param {Area} box
+   * @param {Scope} scope
+   * @param {number} breaks
+   */
+  breakLines(el, box, scope, breaks) {
+    this.endLine(scope);
+    for (let i = 1; i < Math.min(breaks, 4) && this.options.prose && !scope.oneLine; i++) this.note(el, box, BLANK_MARK);
+  }
+
+  /**
    * Adds a line that is not the page's own text.
    * @param {Element} el
    * @param {Area} box

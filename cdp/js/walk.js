@@ -251,6 +251,7 @@ class Walk extends Transcript {
       const name = statedName(el);
       if (name) this.add(el, box, ` (image: ${name}) `);
     }
+    if (!el.firstChild && inSight && !scope.muted && !role) this.attributeText(el, box, scope);
     this.children(el, style, box, scope);
     if (operable && style.visibility === 'visible') {
       const holdsControls = this.controls > start.controls;
@@ -262,6 +263,21 @@ class Walk extends Transcript {
       if (reveals) this.hiddenControls = start.hidden;
     }
     if (scope.band !== outer.band && scope.band.bottom < outer.band.bottom && inSight) this.scrollNote(el, box);
+  }
+
+  /**
+   * Adds text that a style draws from an attribute, as diffs do their signs and line numbers.
+   * @param {Element} el
+   * @param {DOMRect} box
+   * @param {Scope} scope
+   */
+  attributeText(el, box, scope) {
+    const values = [...el.attributes].flatMap(({ name, value }) => (name.startsWith('data-') && value && value.length < 8 ? [`"${value}"`] : []));
+    for (const pseudo of values.length ? ['::before', '::after'] : []) {
+      const style = getComputedStyle(el, pseudo);
+      const drawn = values.includes(style.content) && style.display !== 'none' && style.visibility === 'visible';
+      if (drawn && isLegible(el, style, scope.behind, scope.opacity * Number(style.opacity))) this.add(el, box, squeeze(style.content.slice(1, -1)));
+    }
   }
 
   /**
@@ -336,7 +352,7 @@ class Walk extends Transcript {
         passedOver = this.element(child, scope) ? passedOver + 1 : 0;
       } else if (child instanceof Text && !scope.muted && !shut) {
         if (!/\S/.test(child.data)) {
-          if (child.data.includes('\n') && style.whiteSpaceCollapse !== 'collapse') this.endLine(scope);
+          if (child.data.includes('\n') && style.whiteSpaceCollapse !== 'collapse') this.breakLines(el, box, scope, child.data.split('\n').length - 1);
           else this.gap ||= ' ';
           continue;
         }
@@ -372,7 +388,7 @@ class Walk extends Transcript {
     const rows = text.split('\n');
     rows.forEach((row, i) => {
       const top = Math.max(box.top, scope.band.top) + (i * (Math.min(box.bottom, scope.band.bottom) - Math.max(box.top, scope.band.top))) / rows.length;
-      if (i) this.endLine(scope);
+      if (i) this.breakLines(el, box, scope, !row && i < rows.length - 1 ? 2 : 1);
       if (row) this.verbatim(el, { left: box.left, right: box.right, top, bottom: top + 16 }, row);
     });
   }

@@ -129,7 +129,10 @@ func (p *player) speakMCP(transport mcp.Transport) {
 	}
 	p.end = func() { _ = session.Close() } // How the process ends is not what is tested.
 	p.send = func(tool string, args testkit.Args) string {
-		result, err := session.CallTool(testkit.Context(p.t), &mcp.CallToolParams{Name: "browser_" + tool, Arguments: args})
+		if tool != "task" {
+			tool = "browser_" + tool
+		}
+		result, err := session.CallTool(testkit.Context(p.t), &mcp.CallToolParams{Name: tool, Arguments: args})
 		if err != nil {
 			return err.Error() // As for a tool that the mode does not offer.
 		}

@@ -124,12 +124,12 @@ func deedsOfRun(entries []store.Entry) ([]Deed, error) {
 
 // arguments are those of every tool that a step can stand for.
 type arguments struct {
-	URL, Text, Key, Code, How, Direction, Action tools.Text
-	Submit, Accept, Gone, Public                 bool
-	Values                                       []tools.Text
-	Paths                                        []tools.Text
-	Rows                                         [][]tools.Text
-	Fields                                       []struct{ Value tools.Text }
+	URL, Text, Old, Key, Code, How, Direction, Action tools.Text
+	Submit, Accept, Gone, Public                      bool
+	Values                                            []tools.Text
+	Paths                                             []tools.Text
+	Rows                                              [][]tools.Text
+	Fields                                            []struct{ Value tools.Text }
 }
 
 func joined(texts []tools.Text, separator string) string {
@@ -175,6 +175,11 @@ func deedsOfCall(tool string, raw json.RawMessage, trail *event.Trail) ([]Deed, 
 			return nil, nil
 		}
 		deed.Subject, deed.Trail = deed.Trail.To, event.Trail{}
+	case "amend":
+		if args.Old+args.Text == "" {
+			return nil, nil
+		}
+		return nil, errors.New("it changed part of a long text, which a replay cannot do; have the task replace the whole text")
 	case "click_at":
 		return nil, errors.New("it clicked a point of a screenshot, which cannot be found again; teach the task instead")
 	default:
