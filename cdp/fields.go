@@ -203,6 +203,7 @@ func (a *Action) closeList(ctx context.Context, d *document, ref int) error {
 	for _, shut := range []func() error{
 		func() error { return a.dispatch(ctx, namedChord("Escape").events()...) },
 		func() error { return run(ctx, d, "blurField") },
+		func() error { return a.click(ctx, d, ref, Press{}) },
 	} {
 		if err := a.settleTouched(ctx, timerPatience); err != nil {
 			return err

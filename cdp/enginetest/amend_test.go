@@ -24,12 +24,12 @@ func TestPartOfARichTextIsChanged(t *testing.T) {
 
 func TestAnEditorGivesUpWhatItDoesNotDraw(t *testing.T) {
 	d := open(t, `<div style="position:relative;height:80px"><textarea aria-label=Code id=c style="position:absolute;width:2px;opacity:0"></textarea>
-		<div class=gutter>41</div><div id=drawn>first</div></div>
+		<div class=gutter aria-hidden=true>4141</div><div id=drawn>first</div></div>
 		<script>let text = 'first\n  timeout = 30\nlast';
 		drawn.parentElement.onclick = () => c.focus();
 		c.oncopy = (e) => { e.clipboardData.setData('text/plain', text); return false };
 		c.onpaste = (e) => { say(JSON.stringify(text = e.clipboardData.getData('text/plain')).replaceAll(' ', '_')); return false }</script>`)
-	code := d.shows("amend{ref}").ref("Code")
+	code := d.shows("amend{ref}").hides("\n4141").ref("Code")
 	d.do("amend", args{"ref": code}).shows("\n  timeout = 30\n")
 	d.do("amend", args{"ref": code, "old": "30", "text": "60"}).shows(`first\n__timeout_=_60\nlast`)
 }

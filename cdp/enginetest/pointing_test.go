@@ -90,6 +90,18 @@ func TestAListThatIgnoresEscapeIsClosed(t *testing.T) {
 	d.do("select", args{"ref": d.ref("Labels"), "values": []string{"bug"}}).shows("applied bug;")
 }
 
+func TestMenusWithFilterBoxesAreFilled(t *testing.T) {
+	menu := func(name string) string {
+		return `<div role=combobox tabindex=0 aria-label=` + name + ` style="display:inline-block;width:200px;position:relative"
+			onclick="event.target === this && (lastElementChild.hidden = !lastElementChild.hidden)">` + name + `
+			<div hidden style="position:absolute;top:100%"><input><p onclick="say('` + name + ` one')">one<p onclick="say('` + name + ` two')">two</div></div>`
+	}
+	d := open(t, menu("Labels")+menu("Owner"))
+	labels, owner := d.ref("Labels"), d.ref("Owner")
+	d.do("fill", args{"fields": []args{{"ref": labels, "value": "one"}, {"ref": owner, "value": "two"}}}).shows("Labels one;Owner two;").hides("textbox")
+	d.refuses("fill", args{"fields": []args{{"ref": labels, "value": "two"}, {"ref": owner, "value": "three"}}}, "no single option")
+}
+
 func TestAVirtualListIsScrolled(t *testing.T) {
 	d := open(t, `<div id=box style="height:300px;overflow:auto"><div style="height:30000px;position:relative" id=rows></div></div>
 		<script>(box.onscroll = () => { const first = Math.floor(box.scrollTop / 30);

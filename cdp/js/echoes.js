@@ -14,6 +14,9 @@ function echoes(part, field) {
   return part.el.classList.contains(part.text) && (overlaps(part.box, field.box) || Boolean(parentOf(field.el)?.contains(part.el)));
 }
 
+/** @type {(el: Element, text: string) => boolean} */
+const isLineNumber = (el, text) => /^\d+$/.test(text) && el.closest('[aria-hidden=true]:is([class*=gutter],[class=margin])') !== null;
+
 const ALIKE_SHOWN = 3;
 
 /**
@@ -40,7 +43,6 @@ function foldShapes(parts) {
  */
 function withoutEchoes(parts, editors) {
   return parts.filter((part, i) => {
-    if (editors.length && /^\d+$/.test(part.text) && part.el.closest('[class*=gutter],[class*=line-number]')) return false;
     if (!ACTING_ROLES.has(part.role)) return true;
     const next = parts[i + 1];
     if (editors.some((editor) => editor.contains(part.el))) {

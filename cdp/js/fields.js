@@ -8,7 +8,17 @@ function fieldOf(ref) {
   const el = resolve(ref);
   if (el.matches('input,select,textarea') || takesText(el)) return el;
   const inner = queryDeep(el, 'input,textarea,[contenteditable]').filter((field) => takesText(field) && faceOf(field));
-  return inner.length === 1 ? inner[0] : el;
+  return inner.length === 1 && !floatsFrom(el, inner[0]) ? inner[0] : el;
+}
+
+/**
+ * Says whether inner is in a list that has dropped down from el, as a filter box or an option is.
+ * @param {Element} el
+ * @param {Element} inner
+ */
+function floatsFrom(el, inner) {
+  const popup = nearest(parentOf(inner), (outer) => outer === el || /absolute|fixed/.test(getComputedStyle(outer).position));
+  return popup !== null && popup !== el && holds(el, popup) && !encloses(el.getBoundingClientRect(), popup.getBoundingClientRect()) && popup.clientHeight > 1.5 * inner.clientHeight;
 }
 
 /**
@@ -218,9 +228,11 @@ function findOption(wanted) {
     const opened = [...changedElements].flatMap((el) => (el.isConnected && el !== document.body ? [el, ...el.querySelectorAll('*')] : []));
     options = [...new Set(opened)].filter((el) => el !== aimed && childrenOf(el).some((node) => node instanceof Text && tidy(node.data)) && shown(el));
   }
-  // Some lists repeat the chosen items in the box itself.
-  const listed = options.filter((el) => !aimed || !holds(aimed, el));
-  const found = bestMatches(listed.length ? listed : options, wanted, (el) => [contentOf(el, true), statedName(el)]);
+  // Another list may still be open, and some repeat the chosen items in the box itself.
+  const box = aimed;
+  const candidates = [options.filter((el) => box && floatsFrom(box, el)), options.filter((el) => !box || !holds(box, el))];
+  options = candidates.find((some) => some.length) ?? options;
+  const found = bestMatches(options, wanted, (el) => [contentOf(el, true), statedName(el)]);
   if (found.length === 1) aimed = found[0];
   const active = focused();
   return {

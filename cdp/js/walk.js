@@ -371,6 +371,7 @@ class Walk extends Transcript {
    */
   text(node, el, style, box, scope) {
     let text = node.data;
+    if (text.length < 6 && isLineNumber(el, text)) return;
     const whollySeen = box.height > 3 && box.height < 100 && box.width > 3 && encloses(scope.reach, box) && style.textIndent === '0px';
     if (!whollySeen) {
       this.range.selectNodeContents(node);
