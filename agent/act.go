@@ -108,6 +108,7 @@ func (r *run) understand(call llm.Call) (name string, args json.RawMessage, err 
 	if name == useTool {
 		name, text = salvage.Inner(text)
 	}
+	name, text = salvage.Mistyped(name, text, func(name string) bool { return r.schemaOf(name) != nil })
 	if r.schemaOf(name) == nil {
 		name = salvage.Name(name)
 	}
@@ -216,6 +217,8 @@ func (r *run) remember(ctx context.Context, call llm.Call, done Done) {
 	case errors.Is(result.Err, tools.ErrUsage) && call.Name == useTool:
 		tool := tools.Lookup(done.Tool)
 		text += fmt.Sprintf("\n%s: %s It takes %s", tool.Name, tool.Description, tool.Schema())
+	case errors.Is(result.Err, tools.ErrUsage) && tools.Lookup(done.Tool) != nil:
+		text += "\nCall it as " + signature(llm.Tool{Name: done.Tool}) + "."
 	}
 	if r.saw(result.Page); readsAside(done.Tool, done.Args) {
 		r.page = before

@@ -22,6 +22,7 @@ const mostSchemaRetries = 2
 // claims is what a run has shown that bears on how it ended.
 type claims struct {
 	failed       string // the last input, if it failed
+	miscalled    bool   // it failed for being wrongly put, so it is worth another try
 	rejected     string // the field that the page marked invalid after the last press
 	acted        bool
 	doubted      bool // the model has been sent back to check once
@@ -36,6 +37,7 @@ func (c *claims) observe(done Done, mode gate.Mode) {
 		return
 	}
 	c.failed, c.rejected, c.acted = "", "", c.acted || tool.Effect != gate.Open
+	c.miscalled = errors.Is(done.Result.Err, tools.ErrUsage)
 	if done.Result.Err != nil {
 		c.failed = done.Result.Summary
 	} else if tool.Effect == gate.Activate || strings.Contains(string(done.Args), `"submit":true`) {
@@ -124,6 +126,9 @@ func (r *run) weigh(ctx context.Context, claim tools.Claim) error {
 func (r *run) doubt(ctx context.Context, claim tools.Claim) string {
 	if r.claims.rejected != "" {
 		return "the page marks a field as invalid: " + r.claims.rejected
+	}
+	if r.claims.miscalled {
+		return "the last call, " + r.claims.failed + ", was wrongly put and did nothing"
 	}
 	if proof := strings.Trim(safetext.Line(string(claim.Proof)), `"'.`); proof != "" && !r.onPage(ctx, proof) {
 		return fmt.Sprintf("the page does not show %q", safetext.Clip(proof, 120))

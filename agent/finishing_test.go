@@ -122,6 +122,7 @@ func TestAClaimOfSuccessIsHeldAgainstThePage(t *testing.T) {
 		"insisted on":         {[]testkit.Step{claim("Order placed"), claim("Order placed")}, event.Unconfirmed},
 		"a rejected form":     {[]testkit.Step{click("Join"), say("Joined."), say("Joined.")}, event.Unconfirmed},
 		"a failed last click": {[]testkit.Step{call("click", args{"ref": 9999}), say("Clicked.")}, event.Unconfirmed},
+		"a miscall put right": {[]testkit.Step{call("click", args{}), say("I will click it."), click("Add"), say("Clicked.")}, event.Success},
 		"owned up to":         {[]testkit.Step{call("done", args{"answer": "Half.", "outcome": "partial"})}, event.Partial},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -156,7 +157,14 @@ func TestSlipsOfSmallModelsAreForgiven(t *testing.T) {
 			return testkit.Call("use", args{"tool": "click", "with": args{"ref": r.Ref("Add")}})
 		},
 		func(request) reply { return reply{} },
-		call("tap", nil),
+		func(r request) reply {
+			return testkit.Call("type", args{"type": "click", "params": args{"ref": r.Ref("Add")}})
+		},
+		call("type", args{"text": "Ada"}),
+		func(r request) reply {
+			holds(t, r.Last(), "type{ref,text,submit?}")
+			return testkit.Call("tap", nil)
+		},
 		func(r request) reply {
 			holds(t, r.Last(), `no tool "tap"`, "click")
 			return testkit.Call("use", args{"tool": "select", "with": args{}})
@@ -169,10 +177,10 @@ func TestSlipsOfSmallModelsAreForgiven(t *testing.T) {
 			holds(t, r.Last(), `button "Add"`)
 			return click("Add")(r)
 		},
-		say("Five."),
+		say("Six."),
 	))
-	s.run("Add five", event.Success)
-	holds(t, s.shown(), "Count 5")
+	s.run("Add six", event.Success)
+	holds(t, s.shown(), "Count 6")
 }
 
 func TestAModelWithoutToolsIsHeldToASchema(t *testing.T) {

@@ -166,5 +166,5 @@ func TestAStoredConversationIsResumedWithItsNotes(t *testing.T) {
 		t.Fatal(err)
 	}
 	later.ended(later.Continue(testkit.Context(t)), event.Success)
-	holds(t, later.shown(), "Task: Count up", "Stop at nine", "Count in French", "Count 0", "not click or type")
+	holds(t, later.shown(), "Task: Count up", "Stop at nine", "Count in French", "Count 0", "cannot type or press buttons")
 }

@@ -220,3 +220,19 @@ func Inner(text string) (name, arguments string) {
 	delete(object, "tool")
 	return name, encode(object)
 }
+
+// Mistyped opens a call written {"type": name, "arguments": …}. Ollama takes the first
+// tool's name that it meets in a reply, and so reports that as a call of type.
+func Mistyped(name, text string, known Known) (string, string) {
+	object, _ := decode(text).(map[string]any)
+	meant, _ := object["type"].(string)
+	// With a ref and a text it is a whole call of type, whatever else it holds.
+	if name != "type" || !known(Name(meant)) || object["ref"] != nil && object["text"] != nil {
+		return name, text
+	}
+	if inner := first(object, "arguments", "parameters", "params", "args"); inner != nil {
+		return meant, encode(inner)
+	}
+	delete(object, "type")
+	return meant, encode(object)
+}
