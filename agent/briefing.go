@@ -36,7 +36,7 @@ func (r *run) takeOn(ctx context.Context, task string) error {
 		m.Earlier = append(m.Earlier, entry{Text: "(unfinished) " + clipTokens(safetext.Line(m.Task), 100)})
 	}
 	m.Task, m.Brief = task, r.brief(ctx, task)
-	m.Said, m.Plan, m.Log, m.Unfinished = nil, event.Plan{}, nil, !r.scripted
+	m.Said, m.Plan, m.Log, m.Unlogged, m.Unfinished = nil, event.Plan{}, nil, 0, !r.scripted
 	// Room is made now, while the turns to come can still be added whole.
 	coming := r.frame.view() + r.frame.share()/2 + tokens.Estimate(m.Brief)
 	if files, _ := mentionedFiles(task); len(files) > 0 {

@@ -183,7 +183,7 @@ func (r *run) judge(ctx context.Context, answer string) (doubt string, err error
 	verdict, err := r.consult(ctx, model, llm.Message{Role: llm.User, Text: fmt.Sprintf(
 		"A browser agent had this task: %s\nIts steps:\n%s\nIt reports: %s\nThe page now shows:\n%s\n\n"+
 			"Is the task done? Reply YES, or NO and one sentence that says what is missing.",
-		r.memory.Task, strings.Join(newest(r.memory.Log, r.frame.share()), "\n"), answer, r.session.Call(ctx, "snapshot", nil))})
+		r.memory.Task, strings.Join(r.memory.steps(r.frame.share()), "\n"), answer, r.session.Call(ctx, "snapshot", nil))})
 	if reason, no := strings.CutPrefix(strings.TrimLeft(safetext.Line(verdict), "*"), "NO"); no {
 		return "a second model finds it undone (" + safetext.Clip(strings.Trim(reason, "*.,:- "), 200) + ")", nil
 	}

@@ -18,6 +18,9 @@ const (
 	imageTokens   = 1200
 )
 
+// mostLogged is how many major steps, and how many others, outlast a compaction.
+const mostLogged = 300
+
 // memory is all that the model knows of a conversation. Turns only grows, so
 // that a server's prefix cache holds, until compact rewrites it from the rest.
 type memory struct {
@@ -29,10 +32,11 @@ type memory struct {
 	Said       []string   `json:"said"`  // by the person since
 	Plan       event.Plan `json:"plan"`
 	Notes      []string   `json:"notes"`
-	Log        []entry    `json:"log"`     // the task's steps
-	Earlier    []entry    `json:"earlier"` // the tasks before it, and their answers
-	Files      []string   `json:"files"`   // attached or downloaded
-	Told       []string   `json:"told"`    // the names of the hints and guidance in Turns
+	Log        []entry    `json:"log"`                // the task's steps
+	Unlogged   int        `json:"unlogged,omitempty"` // how many of those Log has dropped
+	Earlier    []entry    `json:"earlier"`            // the tasks before it, and their answers
+	Files      []string   `json:"files"`              // attached or downloaded
+	Told       []string   `json:"told"`               // the names of the hints and guidance in Turns
 	Unfinished bool       `json:"unfinished"`
 
 	sent int // how many of Turns the last request held
@@ -152,9 +156,26 @@ func (m *memory) compact(share, recent int) {
 	}
 	kept := slices.Clone(m.Turns[from:])
 	m.Turns, m.Told, m.sent = nil, nil, 0
+	m.trimLog()
 	m.add(llm.Message{Role: llm.User, Text: m.digest(share)})
 	m.Turns = append(m.Turns, kept...)
 }
+
+// trimLog keeps a long run's checkpoints from growing.
+func (m *memory) trimLog() {
+	var kept []entry
+	counts := map[bool]int{}
+	for _, e := range slices.Backward(m.Log) {
+		if counts[e.Major]++; counts[e.Major] <= mostLogged {
+			kept = append(kept, e)
+		}
+	}
+	slices.Reverse(kept)
+	m.Log, m.Unlogged = kept, m.Unlogged+len(m.Log)-len(kept)
+}
+
+// steps returns the lines of the log that fit a budget.
+func (m *memory) steps(budget int) []string { return newestOf(m.Log, len(m.Log)+m.Unlogged, budget) }
 
 func (m *memory) digest(share int) string {
 	var parts []string
@@ -177,7 +198,7 @@ func (m *memory) digest(share int) string {
 	section("Files that attachments can read:", newest(files, share/4))
 	section("Your plan:", planLines(m.Plan))
 	section("Your notes:", m.Notes)
-	section("Steps taken so far (their results are dropped to save room):", newest(m.Log, share*3/4))
+	section("Steps taken so far (their results are dropped to save room):", m.steps(share*3/4))
 	return strings.Join(parts, "\n\n")
 }
 
@@ -192,7 +213,10 @@ func planLines(plan event.Plan) []string {
 }
 
 // newest returns the entries that fit a budget, in order: the last few, then the major ones, then the rest.
-func newest(entries []entry, budget int) []string {
+func newest(entries []entry, budget int) []string { return newestOf(entries, len(entries), budget) }
+
+// newestOf is newest for entries that are what remains of a total.
+func newestOf(entries []entry, total, budget int) []string {
 	const lastFew = 3
 	keep := make([]bool, len(entries))
 	for _, wanted := range []func(int) bool{
@@ -217,7 +241,7 @@ func newest(entries []entry, budget int) []string {
 			lines = append(lines, e.Text)
 		}
 	}
-	if left := len(entries) - len(lines); left > 0 {
+	if left := total - len(lines); left > 0 {
 		lines = slices.Insert(lines, 0, fmt.Sprintf("(%d older lines are left out.)", left))
 	}
 	return lines

@@ -26,6 +26,7 @@ type journal struct {
 	listener func(event.Event)
 	store    *store.Store
 	actions  atomic.Int64
+	conn     atomic.Pointer[port.Conn] // carries what others are told
 
 	mu      sync.Mutex
 	run     int64 // in the store; 0 between runs
@@ -64,6 +65,7 @@ func (j *journal) emit(e event.Event) {
 func (j *journal) publishTo(conn *port.Conn, driver string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.conn.Store(conn)
 	j.others = func(e event.Event) {
 		switch whole := e.(type) {
 		case event.Started, event.Page, event.Control:
@@ -77,7 +79,7 @@ func (j *journal) publishTo(conn *port.Conn, driver string) {
 			return
 		}
 		if encoded, err := event.Marshal(e); err == nil {
-			port.Send(conn.Browser(), port.Publish, port.RunEvent{From: driver, Event: encoded})
+			port.Send(j.conn.Load().Browser(), port.Publish, port.RunEvent{From: driver, Event: encoded})
 		}
 	}
 	j.others(j.started)

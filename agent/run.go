@@ -230,13 +230,7 @@ func (r *run) enter(ctx context.Context, words string) error {
 	if err != nil {
 		return err
 	}
-	go func() {
-		select {
-		case <-conn.Done():
-			r.control.stop(port.ErrClosed)
-		case <-ctx.Done():
-		}
-	}()
+	go r.stayConnected(ctx, conn)
 	page, err := r.session.Page(ctx)
 	if r.session.Private() {
 		r.startURL = page.URL
@@ -247,6 +241,23 @@ func (r *run) enter(ctx context.Context, words string) error {
 	}
 	r.journal.emit(pageEvent(page))
 	return err
+}
+
+// stayConnected makes up for a dropped connection, and stops the run if the browser has gone.
+func (r *run) stayConnected(ctx context.Context, conn *port.Conn) {
+	for {
+		select {
+		case <-conn.Done():
+		case <-ctx.Done():
+			return
+		}
+		var err error
+		if conn, err = r.session.Rejoin(ctx); err != nil {
+			r.control.stop(err)
+			return
+		}
+		r.journal.conn.Store(conn)
+	}
 }
 
 // grantFor gives the gate a message. An outside client's is not the person's word, and grants nothing.

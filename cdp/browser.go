@@ -172,6 +172,19 @@ func (b *Browser) Attach(ctx context.Context, tab port.Tab) (*Tab, error) {
 	return t, nil
 }
 
+// Reattach returns this client's Tab for one that a dropped connection had. It is closed if the tab has gone.
+func (b *Browser) Reattach(ctx context.Context, former *Tab) *Tab {
+	list, _ := b.Tabs(ctx) // Without it, the tab counts as closed.
+	if i := slices.IndexFunc(list.Tabs, func(tab port.Tab) bool { return tab.TargetID == former.target }); i >= 0 {
+		if t, err := b.Attach(ctx, list.Tabs[i]); err == nil {
+			return t
+		}
+	}
+	t := newTab(b, port.Tab{ID: former.Page().Tab, TargetID: former.target}, b.conn.Session(former.session.ID), former.public)
+	t.broken = ErrTabClosed
+	return t
+}
+
 func (b *Browser) adopt(tab port.Tab, session target.SessionID, public bool) *Tab {
 	t := newTab(b, tab, b.conn.Session(session), public)
 	b.mu.Lock()

@@ -11,7 +11,7 @@ var (
 	// ErrYielded refuses input while the person has the tab.
 	ErrYielded = errors.New("the person has taken over this tab; nothing is sent until they resume")
 	// ErrCrashed is the answer of a tab whose page has crashed.
-	ErrCrashed = errors.New("this tab has crashed; navigate to load it again, or use another tab")
+	ErrCrashed = errors.New("this tab has crashed, or was discarded to save memory; navigate to load it again, or use another tab")
 	// ErrTabClosed is the answer of a tab that no longer exists.
 	ErrTabClosed = errors.New("this tab was closed; list the tabs to pick another")
 	// ErrUnresponsive ends a call that the page did not answer in time.

@@ -117,12 +117,16 @@ func (t *Tab) followInterruptions(event *port.Event) bool {
 	}) || record(t, event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) {
 		t.forgetDocuments(func(d *document) bool { return d.session.ID == event.SessionID })
 		if event.SessionID == t.session.ID {
-			t.broken, t.dialog = ErrCrashed, nil
+			t.broken, t.dialog, t.crashed = ErrCrashed, nil, true
 			t.interrupt(t.broken, false)
 		}
 	}) || record(t, event, inspector.TargetReloadedAfterCrash, func(inspector.EventTargetReloadedAfterCrash) {
 		if event.SessionID == t.session.ID {
+			// Chrome drops what it was sent while the tab lay crashed.
 			t.broken = nil
+			if t.prepare(t.session); t.engaged {
+				t.engage()
+			}
 		}
 	})
 }
@@ -159,7 +163,7 @@ func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionCon
 	d := &document{frame: about.Frame, session: session, context: created.ID, unique: created.UniqueID, origin: created.Origin}
 	t.update(func() {
 		delete(t.activity.worldless, d.frame)
-		if t.found[d.frame] {
+		if t.found[d.frame] || t.crashed {
 			delete(t.found, d.frame)
 			evaluate(world().source, false)
 		}

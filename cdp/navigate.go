@@ -51,6 +51,8 @@ func explainNetError(code string) string {
 		return "there is no such host; check the address"
 	case name == "CONNECTION_REFUSED":
 		return "nothing is listening there"
+	case name == "TOO_MANY_REDIRECTS":
+		return "it redirects in a circle"
 	case name == "HTTP_RESPONSE_CODE_FAILURE":
 		return "the server answered with an error and no page"
 	case strings.HasPrefix(name, "CERT_"):
@@ -62,14 +64,12 @@ func explainNetError(code string) string {
 // makeWay clears what would keep a page from being left: a crash, or a script that never ends.
 func (a *Action) makeWay(ctx context.Context) {
 	t := a.tab
-	var answers bool
-	t.update(func() {
-		answers = t.broken == nil && t.dialog == nil
+	defer t.update(func() { // A new session may hear of the crash only during the ping.
 		if errors.Is(t.broken, ErrCrashed) {
 			t.broken = nil
 		}
 	})
-	if !answers {
+	if locked(t, func() bool { return t.broken != nil || t.dialog != nil }) {
 		return
 	}
 	// This also keeps the navigation from overtaking the session's set-up, which can crash the page.

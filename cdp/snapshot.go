@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,6 +72,7 @@ type walked struct {
 	Unnumbered int     `json:"unnumbered"`
 	Omitted    int     `json:"omitted"`
 	Veiled     bool    `json:"veiled"`
+	Unsized    bool    `json:"unsized"`
 	Above      float64 `json:"above"`
 	Below      float64 `json:"below"`
 	Frames     []struct {
@@ -99,6 +101,11 @@ func (t *Tab) snapshot(ctx context.Context, options walkOptions) (*snapshot, err
 	var s *snapshot
 	err := t.onTop(ctx, func(top *document) error {
 		w, err := t.walk(ctx, top, options)
+		if err == nil && w.Unsized { // A tab that was discarded has no size until it is shown.
+			if err = cmp.Or(t.Raise(ctx), run(ctx, top, "sized")); err == nil {
+				w, err = t.walk(ctx, top, options)
+			}
+		}
 		if err != nil {
 			return err
 		}

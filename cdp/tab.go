@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,6 +54,7 @@ type Tab struct {
 	found     map[cdp.FrameID]bool                 // such documents, until they have their scripts
 	dialog    *port.Dialog
 	broken    error // ErrCrashed or ErrTabClosed
+	crashed   bool  // at some time; a session set up then is too late for the page that follows
 	waiters   map[*waiter]struct{}
 	presence  Presence
 	leased    bool
@@ -125,6 +127,17 @@ func (t *Tab) Refresh(ctx context.Context) (Page, error) {
 	return t.notePage(shown), nil
 }
 
+// ShowsErrorPage reports whether the browser's own error or warning stands in the place of a page.
+func (t *Tab) ShowsErrorPage(ctx context.Context) bool {
+	ctx, done := t.watch(ctx, lookTimeout, false)
+	defer done()
+	if top, err := t.top(ctx); err != nil || strings.HasPrefix(top.origin, "http") {
+		return false
+	}
+	shown, _ := callTop[Page](ctx, t, "page") // A page that cannot answer takes no input either.
+	return isErrorPage(shown.URL)
+}
+
 func (t *Tab) notePage(shown Page) Page {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -140,10 +153,8 @@ func isErrorPage(address string) bool { return address == "chrome-error://chrome
 
 // Closed reports whether the tab, or the connection to it, has gone.
 func (t *Tab) Closed() bool {
-	select {
-	case <-t.browser.conn.Done():
+	if t.browser.conn.Closed() {
 		return true
-	default:
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

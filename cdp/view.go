@@ -3,8 +3,10 @@ package cdp
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"yoke/internal/tokens"
@@ -39,12 +41,11 @@ func (p Page) Heading() string {
 	return strings.Join(strings.Fields(p.Tab+" "+UnlikeRefs(title)+" "+UnlikeRefs(address)), " ")
 }
 
+var refShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[([+-]?\d+)\]`) })
+
 // UnlikeRefs keeps a page's own "[7]" from passing for a ref.
 func UnlikeRefs(text string) string {
-	for ref := range refsIn(text) {
-		text = strings.ReplaceAll(text, fmt.Sprintf("[%d]", ref), fmt.Sprintf(`\[%d\]`, ref))
-	}
-	return text
+	return refShape().ReplaceAllString(text, `\[$1\]`)
 }
 
 func (t *Tab) look(ctx context.Context, options walkOptions) (*snapshot, error) {

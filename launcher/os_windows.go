@@ -38,3 +38,6 @@ func profileHolder(dir string) string {
 	}
 	return ""
 }
+
+// clearForeignLock has nothing to do: on Windows the lock ends with its process.
+func clearForeignLock(string) {}

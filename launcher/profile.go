@@ -146,6 +146,7 @@ func prepareProfile(ctx context.Context, dir string, restoreTabs bool) error {
 			return profileInUse(dir, holder)
 		}
 	}
+	clearForeignLock(dir)
 	if restoreTabs {
 		return nil
 	}

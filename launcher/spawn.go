@@ -80,7 +80,7 @@ func spawn(ctx context.Context, at slot, o Options, restoreTabs bool) (report, e
 	}
 	reports, err := startKeeper(o.Executable, given)
 	if err != nil {
-		return report{}, fmt.Errorf("starting the browser's keeper: %w", err)
+		return report{}, fmt.Errorf("starting the browser's keeper: %w", paths.Explain(err))
 	}
 	select {
 	case <-ctx.Done():
@@ -148,7 +148,7 @@ func KeeperMain() int {
 		err = keep(ctx, given, tell)
 	}
 	if err != nil {
-		tell(report{Error: err.Error()})
+		tell(report{Error: paths.Explain(err).Error()})
 		return 1
 	}
 	return 0

@@ -45,7 +45,7 @@ func (g *Gate) checkMode(effect Effect) error {
 	case mode == Dev:
 	case effect == Script || effect == Inspect:
 		return &Refusal{Reason: "this needs Dev mode", Instead: "Use the other tools, or ask the person to switch to Dev mode."}
-	case mode != Act && effect.isInput():
+	case mode != Act && effect.IsInput():
 		return refuseInAsk()
 	}
 	return nil
@@ -58,7 +58,8 @@ func refuseInAsk() *Refusal {
 	}
 }
 
-func (e Effect) isInput() bool {
+// IsInput reports whether a call with this effect sends something to a page.
+func (e Effect) IsInput() bool {
 	return e == Point || e == Enter || e == Activate || e == Upload || e == Script || e == PageTool
 }
 
@@ -70,6 +71,9 @@ func (g *Gate) OutcomeUnknown() {
 	if g.last != nil {
 		for _, sent := range g.last.sent {
 			g.state.Unknown[sent] = true
+		}
+		if yes := g.last.approved; yes != nil {
+			g.state.Unknown[yes.digest] = true
 		}
 	}
 }
@@ -104,6 +108,9 @@ func (a *action) checkOpen(ctx context.Context) error {
 
 func (a *action) checkInput(ctx context.Context) error {
 	g := a.gate
+	if a.ErrorPage {
+		return &Refusal{Reason: "only the person acts on the browser's own errors and warnings", Instead: "Navigate to load the page again, or open another."}
+	}
 	if pastes(a.Key) {
 		return &Refusal{Reason: "the clipboard's contents are never given to a page", Instead: "Use type or paste with the text itself."}
 	}

@@ -120,7 +120,7 @@ func (a *action) weigh(r held) need {
 	cleared, approved := a.cleared[r.at.site], a.approved
 	known := g.state.Ledger[r.at.site] || g.state.Scope[r.at.site]
 	// What a page sends as it loads or scrolls is its own doing, unless it was refused before.
-	fromInput := a.Effect.isInput() && (!a.loaded || r.Page == a.Page) || g.stopped[r.endpoint()]
+	fromInput := a.Effect.IsInput() && (!a.loaded || r.Page == a.Page) || g.stopped[r.endpoint()]
 	resends := a.Effect == Open && a.Destination == "" && !a.loaded && r.loadsTab() && r.writes()
 	unknown := len(g.state.Unknown) > 0 && g.state.Unknown[r.digest()]
 	g.mu.Unlock()
@@ -238,7 +238,7 @@ func (a *action) steers(r held) bool {
 		return address != "" && (site == Site(a.form.Action) ||
 			slices.ContainsFunc(a.Targets, func(target cdp.Control) bool { return site == Site(target.Href) }))
 	}
-	return a.Effect.isInput() && (aimed(r.URL) || aimed(r.RedirectedFrom))
+	return a.Effect.IsInput() && (aimed(r.URL) || aimed(r.RedirectedFrom))
 }
 
 // signsIn reports whether a site is sending the browser through a listed sign-in host.

@@ -37,6 +37,7 @@ type Intent struct {
 	Page   string // the address of the tab that it works in
 	// Public marks a tab, or for Open a new page, in the context without cookies.
 	Public      bool
+	ErrorPage   bool          // the tab shows the browser's own error or warning
 	Destination string        // for Open
 	Targets     []cdp.Control // the controls that get input; for a key, the focused one
 	Values      []string      // for Enter, or typing that submits: the text for each target

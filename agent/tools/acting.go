@@ -13,7 +13,12 @@ import (
 	"yoke/cdp"
 )
 
-const mostFields = 200
+const (
+	mostFields = 200
+	// What one upload may hold.
+	mostFiles     = 100
+	largestUpload = 2 << 30
+)
 
 func actingTools() []*Tool {
 	return []*Tool{
@@ -254,6 +259,9 @@ func upload(_ *Session, args uploadArgs) (step, error) {
 	if len(args.Paths) == 0 {
 		return step{}, usagef("give the paths of the files")
 	}
+	if len(args.Paths) > mostFiles {
+		return step{}, usagef("one upload takes up to %d files; send fewer at a time", mostFiles)
+	}
 	st := step{refs: []Ref{args.Ref}}
 	for _, path := range args.Paths {
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
@@ -268,9 +276,14 @@ func upload(_ *Session, args uploadArgs) (step, error) {
 	}
 	st.act = func(ctx context.Context, a *cdp.Action, c *call) error {
 		// This comes after the gate, so that it tells a model nothing about files that it may not use.
+		var size int64
 		for _, path := range c.intent.Files {
-			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			info, err := os.Stat(path)
+			if err != nil || !info.Mode().IsRegular() {
 				return fmt.Errorf("%s is not a file", path)
+			}
+			if size += info.Size(); size > largestUpload {
+				return fmt.Errorf("one upload takes up to %d GB; the person can choose larger files in the browser", largestUpload>>30)
 			}
 		}
 		return a.Upload(ctx, c.numbers[0], c.intent.Files)

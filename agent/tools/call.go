@@ -77,13 +77,7 @@ func (s *Session) dispatch(ctx context.Context, name string, args json.RawMessag
 	if tool == nil || tool.AgentOnly && s.options.Host == nil {
 		return Result{Err: unknownTool(name, s.options.Gate.Mode()), Summary: name}
 	}
-	if len(args) > largestArguments {
-		return Result{Err: usagef("the arguments are over %d MB; send less at a time", largestArguments>>20), Summary: name}
-	}
-	if len(args) == 0 {
-		args = json.RawMessage("{}")
-	}
-	st, err := tool.prepare(s, args)
+	st, err := tool.stepFor(s, args)
 	if err != nil {
 		return Result{Err: err, Summary: name}
 	}
@@ -95,6 +89,16 @@ func (s *Session) dispatch(ctx context.Context, name string, args json.RawMessag
 		st.tab.id, st.tab.keep = string(named.Tab), st.tab.keep && name == "tabs"
 	}
 	return s.carryOut(ctx, tool, st, byPerson)
+}
+
+func (t *Tool) stepFor(s *Session, args json.RawMessage) (step, error) {
+	if len(args) > largestArguments {
+		return step{}, usagef("the arguments are over %d MB; send less at a time", largestArguments>>20)
+	}
+	if len(args) == 0 {
+		args = json.RawMessage("{}")
+	}
+	return t.prepare(s, args)
 }
 
 func (s *Session) carryOut(ctx context.Context, tool *Tool, st step, byPerson bool) Result {
@@ -110,7 +114,7 @@ func (s *Session) carryOut(ctx context.Context, tool *Tool, st step, byPerson bo
 	default:
 		c.result.Err = c.run(ctx)
 	}
-	c.result.Text = safetext.Defuse(c.result.Text)
+	c.result.Text, c.result.Err = safetext.Defuse(c.result.Text), s.explainClosed(ctx, c.result.Err)
 	return c.result
 }
 
@@ -155,10 +159,15 @@ func (c *call) run(ctx context.Context) (err error) {
 	if s.options.Gate.Mode() == gate.Dev {
 		c.on.WatchLogs()
 	}
-	if c.act != nil {
-		err = c.perform(ctx, guard)
+	if c.act == nil {
+		return c.report(ctx, nil)
 	}
-	return c.report(ctx, err)
+	err = c.report(ctx, c.perform(ctx, guard))
+	// With the connection gone, a request may have left unseen. With the page gone, so has its answer.
+	if errors.Is(err, port.ErrClosed) && guard != nil || c.result.Wrote && errors.Is(err, cdp.ErrCrashed) {
+		s.options.Gate.OutcomeUnknown()
+	}
+	return err
 }
 
 func (c *call) newTab(ctx context.Context) (*cdp.Tab, error) {
@@ -200,6 +209,7 @@ func (c *call) clear(ctx context.Context) (cdp.Guard, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.intent.ErrorPage = !c.byPerson && c.intent.Effect.IsInput() && c.on.ShowsErrorPage(ctx)
 	if len(targets) == 1 && c.summary == "" {
 		c.result.Summary = fmt.Sprintf("%s %q", c.intent.Tool, safetext.Clip(cmp.Or(targets[0].Name, targets[0].Role), 60))
 	}

@@ -19,7 +19,7 @@ func (s *Session) Check(name string, args json.RawMessage) error {
 	if tool == nil || tool.AgentOnly {
 		return unknownTool(name, s.options.Gate.Mode())
 	}
-	_, err := tool.prepare(s, args)
+	_, err := tool.stepFor(s, args)
 	return err
 }
 

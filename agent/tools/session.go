@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -23,6 +22,7 @@ const (
 // Options describes a conversation's hold on the browser.
 type Options struct {
 	Connect func(context.Context) (*port.Conn, error)
+	Joined  func(*port.Conn) // if set, is given each connection before it is used
 	Gate    *gate.Gate
 	Driver  string // its name in the overlay and to other clients
 
@@ -36,7 +36,7 @@ type Options struct {
 	// ReturnsPDF leaves the saving of a PDF to the caller.
 	ReturnsPDF bool
 	// Name makes it a named session, which keeps to the tabs that it opened or was lent.
-	// Connect must have told the keeper the same name.
+	// Joined must have told the keeper the same name.
 	Name string
 	// Continues says that the gate's scope has begun already, so the first tab adds nothing to it.
 	Continues bool
@@ -97,46 +97,6 @@ func (s *Session) viewTokens() (tokens int, limited bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return cmp.Or(s.options.ViewTokens, defaultViewTokens), s.options.ViewTokens != 0
-}
-
-// Conn returns the connection to the debug port.
-func (s *Session) Conn(ctx context.Context) (*port.Conn, error) {
-	b, err := s.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return b.Conn(), nil
-}
-
-func (s *Session) connect(ctx context.Context) (*cdp.Browser, error) {
-	s.connecting.Lock()
-	defer s.connecting.Unlock()
-	s.mu.Lock()
-	b, running := s.browser, s.presence != cdp.Idle
-	s.mu.Unlock()
-	if b != nil {
-		select {
-		case <-b.Conn().Done():
-			if running {
-				return nil, port.ErrClosed // A run must not go on in another browser.
-			}
-		default:
-			return b, nil
-		}
-	}
-	conn, err := s.options.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if b, err = cdp.Connect(ctx, conn, cdp.Options{Driver: s.options.Driver, Timeout: s.options.Timeout, Signal: s.signal}); err != nil {
-		return nil, err
-	}
-	s.options.Gate.Forbid(fmt.Sprintf("127.0.0.1:%d", b.Status().DebugPort))
-	s.options.Gate.Forbid(b.Status().Attached)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.browser, s.current, s.private = b, nil, nil
-	return b, nil
 }
 
 // signal runs on the connection's reader.

@@ -40,6 +40,7 @@ function snapshot(options) {
     omitted,
     frames: walk.frames.map((owner) => describeFrame(owner, walk.screen)),
     veiled: walk.behindVeil,
+    unsized: innerHeight === 0,
     ...screensBeyond(),
     ...(window === top && api.page()),
   };
@@ -123,6 +124,9 @@ const api = {
   endAction,
   /** @param {number} limit */
   nextChange: (limit) => nextChange(limit).then(nextFrame),
+  sized: async () => {
+    if (innerHeight === 0) await eventOrTimeout(window, 'resize', 3000);
+  },
 
   showOverlay,
   prepareCapture,

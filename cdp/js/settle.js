@@ -198,7 +198,7 @@ async function nextChange(limit) {
 async function settleLoad() {
   const startUp = 40; // Timers at start-up mostly animate, so they get little time.
   if (document.readyState === 'loading') await eventOrTimeout(document, 'DOMContentLoaded', 8000);
-  if (document.readyState !== 'complete') await eventOrTimeout(window, 'load', looksUnfinished() ? 5000 : 1000);
+  if (document.readyState === 'interactive') await eventOrTimeout(window, 'load', looksUnfinished() ? 5000 : 1000);
   let busy = await settle(1500, startUp);
   // A page drawn by script gets longer, for as long as it shows nothing.
   const until = performance.now() + (document.scripts.length ? 4000 : 0);

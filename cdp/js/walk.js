@@ -31,6 +31,12 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 const GRID_PARTS = new Map([['row', 'table-row'], ['cell', 'table-cell'], ['gridcell', 'table-cell'], ['columnheader', 'table-cell'], ['rowheader', 'table-cell']]);
 const LONGEST_ITEM = 240;
 const DEEPEST = 600;
+/** Past these, reading a whole page would freeze it for many seconds. */
+const MOST_ELEMENTS = 500000;
+const MOST_CHARACTERS = 8000000;
+
+/** @param {string} excess */
+const tooLarge = (excess) => new Refusal(`this page has more than ${excess}, which is too much to take in whole; scroll through it, or open a smaller part`);
 
 /** Elements already checked for a closed shadow root. @type {WeakSet<Element>} */
 const inspected = new WeakSet();
@@ -46,6 +52,7 @@ class Walk extends Transcript {
     /** Counts hidden controls, which hovering over what holds them may reveal. */
     this.hiddenControls = 0;
     this.depth = 0;
+    this.characters = 0;
     /** The boxes of code editors. @type {Element[]} */
     this.editors = [];
     /** Scripts listen for the pointer on behalf of the whole page, so any box may answer to it. */
@@ -63,6 +70,7 @@ class Walk extends Transcript {
   }
 
   run() {
+    if (this.options.full && document.all.length > MOST_ELEMENTS) throw tooLarge(`${MOST_ELEMENTS} elements`);
     const height = innerHeight;
     const band = this.options.full ? EVERYWHERE : { ...EVERYWHERE, top: this.screen.top - height / 10, bottom: this.screen.bottom + height / 3 };
     const scope = { reach: pageReach(), band, anchor: null, behind: canvasColour(), opacity: 1, cursor: 'auto', muted: false, oneLine: false, veiled: this.veil !== null, items: null };
@@ -381,6 +389,7 @@ class Walk extends Transcript {
     }
     if (!overlaps(box, scope.band) && !this.leadsToChange.has(el)) return;
     if (text.length > 1500 && !encloses(scope.band, box)) text = this.textWithin(node, scope.band);
+    if ((this.characters += text.length) > MOST_CHARACTERS) throw tooLarge(`${MOST_CHARACTERS} characters`);
     if (!text.includes('\n') || style.whiteSpaceCollapse === 'collapse') {
       if (this.gap === '\n' && /^ {2}/.test(text) && style.whiteSpaceCollapse === 'preserve') this.verbatim(el, box, text);
       else this.add(el, box, squeeze(text));

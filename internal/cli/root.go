@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -96,7 +97,12 @@ func execute(ctx context.Context, root *cobra.Command, args []string) int {
 	ran := false
 	markRuns(root, &ran)
 	root.SetArgs(args)
+	out := &output{Writer: root.OutOrStdout()}
+	root.SetOut(out)
 	cmd, err := root.ExecuteContextC(ctx)
+	if failed := out.failure.Load(); err == nil && failed != nil {
+		err = *failed
+	}
 	if err == nil {
 		return exitDone
 	}
@@ -112,6 +118,20 @@ func execute(ctx context.Context, root *cobra.Command, args []string) int {
 		root.PrintErrln("yoke:", exit.err)
 	}
 	return exit.code
+}
+
+// output remembers a failed write, so that no command whose output was lost reports success.
+type output struct {
+	io.Writer
+	failure atomic.Pointer[error]
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	n, err := o.Writer.Write(p)
+	if err != nil {
+		o.failure.CompareAndSwap(nil, &err)
+	}
+	return n, err
 }
 
 func markRuns(cmd *cobra.Command, ran *bool) {

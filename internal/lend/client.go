@@ -243,13 +243,10 @@ func (c *Client) toolOptions(at Place, identity port.Identity, announcer *announ
 	// The caller picks its profile, so only the one that the person picked can start its scope.
 	options.Continues = options.Continues || at.Profile != c.options.Default.Profile
 	announcer.from = options.Driver
-	options.Connect = func(ctx context.Context) (*port.Conn, error) {
-		conn, err := c.options.Connect(ctx, at.Profile)
-		if err == nil {
-			port.Send(conn.Browser(), port.Identify, identity)
-			announcer.conn.Store(conn)
-		}
-		return conn, err
+	options.Connect = func(ctx context.Context) (*port.Conn, error) { return c.options.Connect(ctx, at.Profile) }
+	options.Joined = func(conn *port.Conn) {
+		port.Send(conn.Browser(), port.Identify, identity)
+		announcer.conn.Store(conn)
 	}
 	return options
 }

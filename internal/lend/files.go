@@ -18,6 +18,7 @@ import (
 
 	"yoke/agent/gate"
 	"yoke/agent/tools"
+	"yoke/internal/paths"
 	"yoke/internal/port"
 )
 
@@ -77,19 +78,23 @@ func Save(result tools.Result, file, usual string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(cmp.Or(file, usual)), 0o700); err != nil {
 		return "", err
 	}
-	out, err := create(file, usual)
+	if file != "" {
+		path, err := filepath.Abs(file)
+		return path, cmp.Or(paths.Replace(file, content), err)
+	}
+	out, err := createUnused(usual)
 	if err != nil {
 		return "", err
 	}
 	_, err = out.Write(content)
-	path, pathErr := filepath.Abs(out.Name())
-	return path, cmp.Or(err, out.Close(), pathErr)
+	if err = cmp.Or(err, out.Close()); err != nil {
+		_ = os.Remove(out.Name()) // The first error is the one worth reporting.
+		return "", err
+	}
+	return filepath.Abs(out.Name())
 }
 
-func create(file, usual string) (*os.File, error) {
-	if file != "" {
-		return os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	}
+func createUnused(usual string) (*os.File, error) {
 	extension := filepath.Ext(usual)
 	for n, name := 2, usual; ; n++ {
 		out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

@@ -71,20 +71,51 @@ func (l *Lookout) Watch(ctx context.Context, listener Listener) (Link, error) {
 	if err != nil {
 		return Link{}, err
 	}
-	conn.Listen(listener.hear)
 	l.replace(conn)
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		l.stayConnected(context.WithoutCancel(ctx), conn, listener)
+	}()
+	return Link{
+		Notice: started.Notice, Headless: started.Headless, Closed: closed,
+		CanReopen: started.Headless && !l.options.Headless && l.options.Attach == "" && launcher.HasDisplay(),
+	}, l.subscribe(ctx, conn, listener)
+}
+
+// stayConnected replaces a connection that drops, until the browser has gone or the watch has ended.
+func (l *Lookout) stayConnected(ctx context.Context, conn *port.Conn, listener Listener) {
+	for {
+		<-conn.Done()
+		dialling, cancel := context.WithTimeout(ctx, callLimit)
+		next, err := conn.Redial(dialling)
+		if cancel(); err != nil {
+			return
+		}
+		l.mu.Lock()
+		wanted := l.conn == conn
+		if wanted {
+			l.conn = next
+		}
+		l.mu.Unlock()
+		if conn = next; !wanted || l.subscribe(ctx, conn, listener) != nil {
+			conn.Close()
+			return
+		}
+	}
+}
+
+func (l *Lookout) subscribe(ctx context.Context, conn *port.Conn, listener Listener) error {
+	conn.Listen(listener.hear)
 	if _, err := call(ctx, l, port.Subscribe, port.SubscribeParams{Answers: true}); err != nil {
-		return Link{}, err
+		return err
 	}
 	port.Send(conn.Browser(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: target.Filter{{Type: "page"}}})
 	waiting, err := call(ctx, l, port.GetQuestions, cdp.Empty{})
 	for _, question := range waiting.Questions {
 		listener.Asked(question)
 	}
-	return Link{
-		Notice: started.Notice, Headless: started.Headless, Closed: conn.Done(),
-		CanReopen: started.Headless && !l.options.Headless && l.options.Attach == "" && launcher.HasDisplay(),
-	}, err
+	return err
 }
 
 func (l *Lookout) replace(conn *port.Conn) {

@@ -5,8 +5,11 @@ package paths
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/adrg/xdg"
 )
@@ -35,16 +38,44 @@ func under(usual string) string {
 }
 
 // MakePrivate creates a folder, and its parents, that only this user can enter.
-func MakePrivate(dir string) error { return os.MkdirAll(dir, 0o700) }
+func MakePrivate(dir string) error { return Explain(os.MkdirAll(dir, 0o700)) }
+
+// Explain adds the next step to a failure to write in one of yoke's folders. Other errors pass unchanged.
+func Explain(err error) error {
+	_, explained := errors.AsType[diskError](err)
+	switch {
+	case explained:
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		return diskError{fmt.Errorf("%w; make that folder writable, or set YOKE_HOME to one that is", err)}
+	case errors.Is(err, syscall.ENOSPC):
+		return diskError{fmt.Errorf("%w; free some space on that disk", err)}
+	}
+	return err
+}
+
+type diskError struct{ error }
+
+func (e diskError) Unwrap() error { return e.error }
 
 // WritePrivate replaces a file with one that only this user can read, creating
 // its folder. A reader sees the old content or the new, never a part.
 func WritePrivate(name string, content []byte) error {
-	dir := filepath.Dir(name)
-	if err := MakePrivate(dir); err != nil {
+	if err := MakePrivate(filepath.Dir(name)); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(dir, "."+filepath.Base(name)+".*")
+	return Explain(Replace(name, content))
+}
+
+// Replace is WritePrivate for a file that the person named, in a folder that exists.
+// A failure leaves the old content. A link is followed, and a device or pipe is written to.
+func Replace(name string, content []byte) error {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(name, content, 0o600)
+	}
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		name = target
+	}
+	draft, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".*")
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ type Event = cdproto.Message
 // routes sessions itself, because input must be sent in order without waiting
 // for each reply, and chromedp's tab contexts reach no cross-site frame.
 type Conn struct {
+	address   Address
 	transport chromedp.Transport
 	done      chan struct{}
 
@@ -59,10 +60,13 @@ func Dial(ctx context.Context, to Address) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the browser's debug port: %w", err)
 	}
-	c := &Conn{transport: transport, done: make(chan struct{}), pending: map[int64]*call{}}
+	c := &Conn{address: to, transport: transport, done: make(chan struct{}), pending: map[int64]*call{}}
 	go c.read()
 	return c, nil
 }
+
+// Redial makes a new connection to the same keeper: no other knows its secret.
+func (c *Conn) Redial(ctx context.Context) (*Conn, error) { return Dial(ctx, c.address) }
 
 // Listen passes every later event to handle, in order, on the connection's
 // reader. handle may Send, but must never wait for a reply or block.
@@ -74,6 +78,13 @@ func (c *Conn) Listen(handle func(*Event)) {
 
 // Done is closed when the connection has ended.
 func (c *Conn) Done() <-chan struct{} { return c.done }
+
+// Closed reports whether the connection has ended.
+func (c *Conn) Closed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.pending == nil
+}
 
 // Close ends the connection, and with it this client's sessions and leases.
 func (c *Conn) Close() {
@@ -107,6 +118,7 @@ func (c *Conn) read() {
 			handle(msg)
 		}
 	}
+	_ = c.transport.Close() // It can only report that it was closed already.
 	c.mu.Lock()
 	for _, waiting := range c.pending {
 		waiting.finish(nil, ErrClosed)
@@ -168,7 +180,7 @@ func (c *Conn) send(session target.SessionID, method string, params any) *call {
 	c.pending[msg.ID] = sent
 	c.mu.Unlock()
 	if c.transport.Write(context.Background(), msg) != nil {
-		c.finish(msg.ID, nil, ErrClosed)
+		_ = c.transport.Close() // The reader then fails this call with the rest.
 	}
 	return sent
 }

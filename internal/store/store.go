@@ -65,8 +65,10 @@ func (s *Store) open(ctx context.Context) error {
 	lock := flock.New(path + ".lock")
 	waiting, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	if _, err := lock.TryLockContext(waiting, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("waiting for another yoke to finish opening it: %w", err)
+	if _, err := lock.TryLockContext(waiting, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("another yoke has not finished opening it; try again")
+	} else if err != nil {
+		return err
 	}
 	defer lock.Close()
 
@@ -135,7 +137,7 @@ func (s *Store) explain(err error) error {
 			return fmt.Errorf("the disk that holds %s is full; free some space", s.options.Path)
 		}
 	}
-	return fmt.Errorf("cannot use the history file %s: %w", s.options.Path, err)
+	return fmt.Errorf("cannot use the history file %s: %w", s.options.Path, paths.Explain(err))
 }
 
 // change runs a statement that must touch a row.

@@ -102,7 +102,10 @@ func (e Endpoint) Explain(err error) *llm.Error {
 	}
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	request, isRequest := errors.AsType[*url.Error](err)
+	_, endless := errors.AsType[*http.MaxBytesError](err)
 	switch {
+	case endless:
+		return failure(llm.Rejected, "%s sent a reply of over %d MB, so none of it was used. Check the server, or choose another model.", e.server(), maxReply>>20)
 	case isStall(err):
 		return failure(llm.Interrupted, "%s stalled: its answer did not come in time. Try again; if the model is just slow, raise stall_timeout in the settings.", e.server())
 	case IsCut(err):

@@ -23,6 +23,8 @@ const (
 	betweenBytes    = 2 * time.Minute
 
 	maxErrorBody = 64 << 10
+	// maxReply is several times what the longest reply asked for takes as a stream.
+	maxReply = 32 << 20
 )
 
 var (
@@ -67,6 +69,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		response.Body.Close()
 		return nil, err
 	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxReply)
 	return response, nil
 }
 
