@@ -12,7 +12,7 @@ PKG ?= ./...
 BINARY = bin/yoke
 PLATFORMS ?= $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
 
-.PHONY: run build install dist test test-live lint bench clean
+.PHONY: run build install dist test test-race test-live lint bench clean
 
 ## run: install yoke, a browser, Ollama and a model as needed, then open the TUI
 run: install
@@ -38,6 +38,11 @@ dist:
 test:
 	@scripts/install.sh test
 	go test -count=1 -p $(PARALLEL) -timeout 30m $(PKG)
+
+## test-race: run the tests with the race detector, in the binary that they start too
+test-race:
+	@scripts/install.sh test
+	CGO_ENABLED=1 go test -race -count=$(or $(COUNT),1) -p 1 -timeout 10h $(PKG)
 
 ## test-live: run the tests that need a trained model
 test-live:

@@ -106,3 +106,12 @@ func FuzzTextFromPeopleAndPages(f *testing.F) {
 		}
 	})
 }
+
+func TestALongLogIsTrimmedAndStillCounted(t *testing.T) {
+	m := memory{Log: []entry{{Text: "saved", Major: true}}}
+	m.Log = append(m.Log, slices.Repeat([]entry{{Text: "x"}}, 5000)...)
+	whole := m.steps(20)
+	if m.trimLog(); len(m.Log) > 2*mostLogged || !slices.Equal(m.steps(20), whole) {
+		t.Errorf("%d entries are kept, and read as %q in place of %q", len(m.Log), m.steps(20), whole)
+	}
+}

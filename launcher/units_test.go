@@ -56,3 +56,19 @@ func FuzzParseAttach(f *testing.F) {
 		}
 	})
 }
+
+func FuzzFlagsAndHeaders(f *testing.F) {
+	f.Add("--a=b c --d")
+	f.Add("Authorization: Bearer $$KEY")
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := strings.Join(splitFlags(text), " "); got != strings.Join(strings.Fields(text), " ") {
+			t.Errorf("%q became %q", text, got)
+		}
+		header, _ := parseHeaders([]string{text})
+		for name, values := range header {
+			if strings.ContainsAny(name+values[0], "\r\n") {
+				t.Errorf("%q gives more than one line", text)
+			}
+		}
+	})
+}

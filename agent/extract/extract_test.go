@@ -64,3 +64,15 @@ func FuzzNoCellIsAFormula(f *testing.F) {
 		}
 	})
 }
+
+func FuzzOnlyJSONFitsASchema(f *testing.F) {
+	f.Add(Rows, "```json\n[{\"a\":1}]\n```")
+	f.Add(`{"type":"object","required":["a"]}`, `Here: {"a":"}"} done`)
+	f.Fuzz(func(t *testing.T, text, answer string) {
+		if schema, err := Parse(text); err == nil {
+			if fitted, err := schema.Check(answer); err == nil && !json.Valid([]byte(fitted)) {
+				t.Errorf("%q passed as %q", answer, fitted)
+			}
+		}
+	})
+}

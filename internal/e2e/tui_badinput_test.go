@@ -73,6 +73,32 @@ func TestScreenWhoseBrowserIsClosedMidRun(t *testing.T) {
 	s.quit()
 }
 
+func TestScreenWhoseSocketsDropMidRunGoesOn(t *testing.T) {
+	home, site, dropped := testkit.NewHome(t), guestbook(t), make(chan struct{})
+	home.Must("go", "about:blank")
+	sockets := home.RelayDebugPort()
+	model := testkit.NewModel(t, func(ctx context.Context, r *testkit.Request) testkit.Reply {
+		if r.N > 0 {
+			return testkit.Say("It is still there.")
+		}
+		select {
+		case <-dropped:
+		case <-ctx.Done():
+		}
+		return testkit.Call("snapshot", nil)
+	})
+	s := openScreen(t, home, model, "--yes", "--url", site.URL, keptTask)
+	model.Await(t, 0)
+	sockets.Cut()
+	close(dropped)
+	s.sees("It is still there.")
+	testkit.Eventually(t, "the screen to answer cards again", func() bool { return strings.Contains(home.Must("status", "--json"), `"answerers": 1`) })
+	if s.shows("no browser") {
+		t.Errorf("the screen has lost its browser:\n%s", s.screen())
+	}
+	s.quit()
+}
+
 func TestScreenSurvivesAHugePasteATinyTerminalAndAnUnknownCommand(t *testing.T) {
 	home, site, resized := testkit.NewHome(t), guestbook(t), make(chan struct{})
 	model := testkit.NewModel(t, func(ctx context.Context, _ *testkit.Request) testkit.Reply {

@@ -63,3 +63,14 @@ func TestAFieldsValueNeverSurvives(t *testing.T) {
 		}
 	})
 }
+
+func FuzzATokenNeverSurvives(f *testing.F) {
+	f.Add("Bearer ", "s3cret/t0ken+=", "&next=1")
+	f.Fuzz(func(t *testing.T, before, token, after string) {
+		var secrets Secrets
+		secrets.Token(token)
+		if got := secrets.Blank(before + token + after); len(token) >= shortestToken && !strings.ContainsAny(token, Mask) && strings.Contains(got, token) {
+			t.Errorf("%q is still in %q", token, got)
+		}
+	})
+}

@@ -34,7 +34,7 @@ func runInHome(m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, quit(launcher.Options{}), removeAll(dir)) }()
+	defer func() { err = errors.Join(err, quit(launcher.Options{}), races(dir), removeAll(dir)) }()
 	if err := os.Chmod(dir, 0o711); err != nil { // It is TMPDIR too, and Gitea runs as another user.
 		return err
 	}

@@ -28,7 +28,17 @@ func Chromium(t testing.TB) string {
 }
 
 func browserEnv(dir string) []string {
-	return []string{"YOKE_HOME=" + dir, "TMPDIR=" + dir, "YOKE_CHROME_FLAGS=" + LoopbackFlags}
+	return []string{"YOKE_HOME=" + dir, "TMPDIR=" + dir, "YOKE_CHROME_FLAGS=" + LoopbackFlags, "GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race")}
+}
+
+// races returns what the race detector found in the processes of a home, whose output may go nowhere.
+func races(dir string) (err error) {
+	reports, _ := filepath.Glob(filepath.Join(dir, "race.*")) // The pattern is well formed.
+	for _, report := range reports {
+		text, _ := os.ReadFile(report)
+		err = errors.Join(err, errors.New(string(text)))
+	}
+	return err
 }
 
 // Home is a temporary YOKE_HOME in which to run the built binary. Its browser
@@ -150,5 +160,8 @@ func (h *Home) quit() {
 		if output, err := cmd.CombinedOutput(); err != nil && cmd.ProcessState.ExitCode() != 2 {
 			h.t.Errorf("yoke quit %s: %v\n%s", strings.Join(flags, " "), err, output)
 		}
+	}
+	if err := races(h.Dir); err != nil {
+		h.t.Error(err)
 	}
 }

@@ -84,7 +84,10 @@ var build = sync.OnceValues(func() (string, error) {
 	defer lock.Close()
 
 	path := filepath.Join(root, "bin", "test", "yoke")
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, ".")
+	if Racing {
+		path = filepath.Join(root, "bin", "race", "yoke")
+	}
+	cmd := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-race=", Racing), "-buildvcs=false", "-ldflags=-s -w", "-o", path, ".")
 	cmd.Dir = root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building yoke: %w\n%s", err, output)

@@ -29,3 +29,12 @@ func TestSplitGivesTheLongestHeadThatFits(t *testing.T) {
 		}
 	})
 }
+
+func FuzzSplitLosesNothing(f *testing.F) {
+	f.Add("Some words, 中文 and 12345.", uint8(3))
+	f.Fuzz(func(t *testing.T, text string, limit uint8) {
+		if head, rest := Split(text, int(limit)); head+rest != text || Estimate(head) > int(limit) {
+			t.Errorf("%q within %d: %q and %q", text, limit, head, rest)
+		}
+	})
+}
