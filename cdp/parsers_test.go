@@ -31,8 +31,8 @@ func FuzzAPagesWordsHoldNoRef(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		parseLine(text)
-		for ref := range refsIn(" " + unlikeRefs(text)) {
-			t.Errorf("%q still holds ref %d as %q", text, ref, unlikeRefs(text))
+		for ref := range refsIn(" " + UnlikeRefs(text)) {
+			t.Errorf("%q still holds ref %d as %q", text, ref, UnlikeRefs(text))
 		}
 	})
 }
