@@ -26,9 +26,9 @@ type status struct {
 	Tabs    []port.Tab
 }
 
-func statusOf(t testing.TB, home *testkit.Home, flags ...string) status {
+func statusOf(t testing.TB, home *testkit.Home) status {
 	t.Helper()
-	return decode[status](t, home.Must(append(flags, "status", "--json")...))
+	return decode[status](t, home.Must("status", "--json"))
 }
 
 func decode[T any](t testing.TB, text string) (value T) {
