@@ -102,6 +102,11 @@ func TestMenusWithFilterBoxesAreFilled(t *testing.T) {
 	d.refuses("fill", args{"fields": []args{{"ref": labels, "value": "two"}, {"ref": owner, "value": "three"}}}, "no single option")
 }
 
+func TestATargetThatSlipsFromThePressIsClickedOnce(t *testing.T) {
+	open(t, `<button id=b onclick="say('liked')">Like</button><script>const sheet = new CSSStyleSheet(); document.adoptedStyleSheets = [sheet];
+		b.onpointerdown = () => sheet.replaceSync('button { margin-left: 300px }')</script>`).click("Like").shows("liked;").hides("liked;liked")
+}
+
 func TestAVirtualListIsScrolled(t *testing.T) {
 	d := open(t, `<div id=box style="height:300px;overflow:auto"><div style="height:30000px;position:relative" id=rows></div></div>
 		<script>(box.onscroll = () => { const first = Math.floor(box.scrollTop / 30);

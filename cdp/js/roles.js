@@ -114,7 +114,7 @@ function valueOf(el, name) {
  */
 function spacedValue(el, name) {
   const value = valueOf(el, name);
-  if (!value.trim() || !(el instanceof HTMLTextAreaElement || isCodeEditor(el))) return value.split(/\n+/).map(tidy).join('\n').trim();
+  if (!value.trim() || !(isTextInput(el) || isCodeEditor(el))) return value.split(/\n+/).map(tidy).join('\n').trim();
   return value.replace(UNDRAWN, (mark) => (mark === '\n' || mark === '\t' ? mark : '')).replace(/ (?= )/g, KEPT_SPACE);
 }
 

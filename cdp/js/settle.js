@@ -125,6 +125,9 @@ function pendingWork() {
   return { timers, requests, steps, failed };
 }
 
+/** Differs from its last value if the page has changed or started anything since. */
+const stirSoFar = () => `${pendingWork().steps},${mutations}`;
+
 /**
  * Waits until the work that was set off is done.
  * @param {number} requestPatience How long requests are waited for.
@@ -137,7 +140,7 @@ async function settle(requestPatience, timerPatience) {
   let before = '';
   for (;;) {
     await nextTask();
-    const { timers, requests, steps } = pendingWork();
+    const { timers, requests } = pendingWork();
     const now = performance.now();
     if (requests) {
       if (now - began > requestPatience) return true;
@@ -147,7 +150,7 @@ async function settle(requestPatience, timerPatience) {
       return false;
     } else if (timers) {
       await nextProgress(timersUntil - now + 1);
-    } else if (before !== (before = `${steps},${mutations}`)) {
+    } else if (before !== (before = stirSoFar())) {
       continue;
     } else {
       const animations = reactingAnimations();

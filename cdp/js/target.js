@@ -4,7 +4,7 @@
 
 /** The element of the action under way. @type {Element | null} */
 let aimed = null;
-/** The press that is on its way, and what became of it. @type {{el: Element, ref: number, point: Point, outcome: '' | 'hit' | 'missed'} | null} */
+/** The press that is on its way, and what became of it. @type {{el: Element, ref: number, point: Point, outcome: '' | 'hit' | 'missed', stir?: string} | null} */
 let expected = null;
 
 /** @param {Element} el */
@@ -152,11 +152,18 @@ function vetPress(event) {
   if (event.type === 'pointerdown' && !expected.outcome) {
     const { el, ref } = expected;
     expected.outcome = 'missed';
+    expected.stir = stirSoFar();
     try {
       if ((!ref || resolve(ref) === el) && reaches(el, elementAt(event.clientX, event.clientY))) expected.outcome = 'hit';
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
     }
+  }
+  // A target can slip away between press and release, as one that the pointer restyles does. If the page has done nothing yet, it is tried again.
+  if (event.type === 'click' && expected.stir) {
+    const slipped = expected.el.isConnected && expected.stir === stirSoFar() && !reaches(expected.el, elementAt(event.clientX, event.clientY));
+    if (slipped) expected.outcome = 'missed';
+    expected.stir = '';
   }
   if (expected.outcome !== 'missed') return;
   event.preventDefault();
