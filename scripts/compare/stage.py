@@ -7,7 +7,7 @@ import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -61,6 +61,10 @@ class Handler(SimpleHTTPRequestHandler):
         package = importlib.util.find_spec("miniwob")
         assert package and package.origin, "install requirements.txt"
         super().__init__(*args, directory=str(Path(package.origin).parent / "html"))
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # An agent is stopped as soon as the page has judged.
+            super().handle()
 
     def do_GET(self) -> None:
         if not self.path.endswith(".html"):
