@@ -25,7 +25,7 @@ func actingTools() []*Tool {
 		define(Tool{Name: "click", Effect: gate.Activate, Core: true, Description: "Click a control."}, click),
 		define(Tool{Name: "type", Effect: gate.Enter, Core: true, Description: "Replace a field's text. submit: then press Enter."}, typeText),
 		define(Tool{Name: "fill", Effect: gate.Enter, Core: true, Description: `Set several fields of any kind. A checkbox takes "true".`}, fill),
-		define(Tool{Name: "amend", Effect: gate.Enter, Description: "In a long text, replace old with text, or append. With neither, read it."}, amend),
+		define(Tool{Name: "amend", Effect: gate.Enter, Description: "Replace old with text in a field, or append; neither: read it."}, amend),
 		define(Tool{Name: "select", Effect: gate.Enter, Description: "Choose a list's options by their text."}, selectOptions),
 		define(Tool{Name: "press", Effect: gate.Activate, Description: "Press a key, such as Enter, Escape or Control+a."}, press),
 		define(Tool{Name: "paste", Effect: gate.Enter, Description: "Paste text, or rows of cells, at the focus."}, paste),

@@ -65,9 +65,10 @@ function nameOf(el, role) {
   if (FIELD_ROLES.has(role)) {
     const hint = attribute('placeholder') || attribute('aria-placeholder') || attribute('data-placeholder');
     const title = attribute('title').replace(/^\[.\]$/, ''); // Some give only the access key.
-    // A menu that shows words of its own is not named by whatever text lies nearby.
-    const showsWords = role === 'combobox' && !el.matches('input,select') && el.querySelector('b,strong,h1,h2,h3,h4,label') !== null;
-    return title || hint || hostLabel(el) || (showsWords ? '' : captionOf(el, false)) || attribute('name');
+    // A menu with a heading of its own is named by that, and not by whatever text lies nearby.
+    const own = role === 'combobox' && !el.matches('input,select') ? el.querySelector('b,strong,h1,h2,h3,h4,label') : null;
+    const heads = own && isDrawn(own) && !floatsFrom(el, own) ? tidy(contentOf(own, true)) : '';
+    return title || hint || hostLabel(el) || heads || captionOf(el, false) || attribute('name');
   }
   if (el instanceof HTMLInputElement && role === 'button') {
     return attribute('value') || attribute('title') || (el.type === 'reset' ? 'Reset' : 'Submit');

@@ -103,7 +103,7 @@ function reactingAnimations() {
   const roots = new Set([document, ...[...changedElements].flatMap((el) => shadowOf(el) ?? []), ...actedRoots()]);
   return [...roots].flatMap((root) => root.getAnimations()).filter((animation) => {
     const { effect } = animation;
-    if (earlierAnimations.has(animation) || animation.playState !== 'running' || !(effect instanceof KeyframeEffect)) return false;
+    if (earlierAnimations.has(animation) || animation.playState !== 'running' || !animation.playbackRate || !(effect instanceof KeyframeEffect)) return false;
     if (!(Number(effect.getComputedTiming().endTime) <= LONGEST_TIMER)) return false;
     if (effect.pseudoElement) return effect.pseudoElement.startsWith('::view-transition');
     const { target } = effect;
@@ -155,8 +155,8 @@ async function settle(requestPatience, timerPatience) {
     } else {
       const animations = reactingAnimations();
       if (!animations.length) return false;
-      Promise.allSettled(animations.map((animation) => animation.finished)).then(() => wake());
-      await nextProgress(timersUntil - now + 1);
+      // Only where they end matters. The page hears of that at the next frame, as it would have later.
+      for (const animation of animations) animation.finish();
       await nextFrame();
     }
   }
