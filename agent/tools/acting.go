@@ -27,13 +27,13 @@ func actingTools() []*Tool {
 		define(Tool{Name: "fill", Effect: gate.Enter, Core: true, Description: `Set several fields of any kind. A checkbox takes "true".`}, fill),
 		define(Tool{Name: "amend", Effect: gate.Enter, Description: "Replace old with text in a field, or append; neither: read it."}, amend),
 		define(Tool{Name: "select", Effect: gate.Enter, Description: "Choose a list's options by their text."}, selectOptions),
-		define(Tool{Name: "press", Effect: gate.Activate, Description: "Press a key, such as Enter, Escape or Control+a."}, press),
+		define(Tool{Name: "press", Effect: gate.Activate, Description: "Press a key, such as Enter or Control+a."}, press),
 		define(Tool{Name: "paste", Effect: gate.Enter, Description: "Paste text, or rows of cells, at the focus."}, paste),
-		define(Tool{Name: "hover", Effect: gate.Point, Description: "Move the mouse onto a control."}, hover),
+		define(Tool{Name: "hover", Effect: gate.Point, Description: "Hover over a control."}, hover),
 		define(Tool{Name: "drag", Effect: gate.Activate, Description: "Drag ref onto to."}, drag),
 		define(Tool{Name: "click_at", Effect: gate.Activate, Description: "Click a point of a screenshot, for canvases."}, clickAt),
-		define(Tool{Name: "upload", Effect: gate.Upload, Description: "Give files to a file field, or to the button that asks for them."}, upload),
-		define(Tool{Name: "dialog", Effect: gate.Read, changes: true, Description: "Answer an open alert, confirm or prompt."}, dialog),
+		define(Tool{Name: "upload", Effect: gate.Upload, Description: "Give files to a file field or upload button."}, upload),
+		define(Tool{Name: "dialog", Effect: gate.Read, changes: true, Description: "Answer an alert, confirm or prompt."}, dialog),
 	}
 }
 

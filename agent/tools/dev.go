@@ -23,7 +23,7 @@ func devTools() []*Tool {
 		define(Tool{Name: "storage", Effect: gate.Inspect, Description: "List storage keys and cookie names."}, storage),
 		define(Tool{Name: "perf", Effect: gate.Inspect, Description: "Report on the load: LCP, CLS, long tasks, heavy requests."}, perf),
 		define(Tool{Name: "emulate", Effect: gate.Inspect, changes: true, Description: "Emulate a device or slowness. What is left out is reset."}, emulate),
-		define(Tool{Name: "page_tools", Effect: gate.Read, changes: true, Description: "List the page's own WebMCP tools, or call one."}, pageTools),
+		define(Tool{Name: "page_tools", Effect: gate.Read, changes: true, Description: "List or call the page's WebMCP tools."}, pageTools),
 	}
 }
 

@@ -26,10 +26,10 @@ func seeingTools() []*Tool {
 		define(Tool{Name: "snapshot", Effect: gate.Read, Description: "See the screen again, or the full page."}, snapshot),
 		define(Tool{Name: "find", Effect: gate.Read, Core: true, Description: "Search the whole page for text or a control."}, find),
 		define(Tool{Name: "read", Effect: gate.Read, Core: true, Description: "Read the whole page, or url, as Markdown."}, read),
-		define(Tool{Name: "selection", Effect: gate.Read, Description: "Read the text that the person has selected."}, selection),
-		define(Tool{Name: "wait", Effect: gate.Read, Description: "Wait for text to appear, or to be gone."}, wait),
+		define(Tool{Name: "selection", Effect: gate.Read, Description: "Read the person's selected text."}, selection),
+		define(Tool{Name: "wait", Effect: gate.Read, Description: "Wait for text to appear or go."}, wait),
 		define(Tool{Name: "screenshot", Effect: gate.Read, Description: "Picture the screen or the full page. marks: with refs."}, screenshot),
-		define(Tool{Name: "pdf", Effect: gate.Read, changes: true, Description: "Save the page as a PDF in the downloads folder."}, savePDF),
+		define(Tool{Name: "pdf", Effect: gate.Read, changes: true, Description: "Download the page as a PDF."}, savePDF),
 	}
 }
 
