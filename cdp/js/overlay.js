@@ -34,6 +34,8 @@ const PRESENCES = {
 const TITLE_PREFIX = /\[yoke( reading| paused)?\] ?/g;
 /** The driver repeats itself more often than this, so silence means that it has died. */
 const OVERLAY_LIFE = 4000;
+/** Too short for a person to notice. */
+const DRAWING_DELAY = 80;
 
 /** @type {HTMLElement | null} */
 let overlayHost = null;
@@ -41,9 +43,13 @@ let overlayHost = null;
 let overlayRoot = null;
 const overlayExpiry = countdown();
 const ringExpiry = countdown();
+const drawSoon = easel();
+const pointSoon = easel();
 let titlePrefix = '';
+let isConcealed = false;
 /** While a navigation is pending, as when its request is held, the browser delivers nothing from the driver. */
 let leaving = false;
+/** @type {any} */ (window).navigation?.addEventListener('navigate', (/** @type {any} */ event) => (leaving = !event.destination.sameDocument && event.downloadRequest === null));
 
 /** @param {string} id */
 const overlayPart = (id) => /** @type {HTMLElement} */ (overlayRoot?.getElementById(id));
@@ -63,6 +69,7 @@ function buildOverlay() {
   });
   const frame = part('frame', part('ring'), part('cursor'), part('label', part('text'), ...buttons));
   frame.popover = 'manual';
+  frame.classList.toggle('concealed', isConcealed);
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(OVERLAY_STYLE);
   overlayHost = part('');
@@ -72,8 +79,6 @@ function buildOverlay() {
   overlayRoot.adoptedStyleSheets = [sheet];
   overlayRoot.append(frame);
   for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) overlayHost.addEventListener(type, (event) => event.stopPropagation());
-  const { navigation } = /** @type {any} */ (window);
-  navigation?.addEventListener('navigate', (/** @type {any} */ event) => (leaving = !event.destination.sameDocument && event.downloadRequest === null));
   return overlayHost;
 }
 
@@ -100,13 +105,43 @@ function showOverlay(state, driver, pointer) {
   const presence = PRESENCES[state];
   leaving = false;
   overlayExpiry(presence ? OVERLAY_LIFE : 700, presence ? expireOverlay : () => overlayHost?.remove());
+  const wasMarked = titlePrefix !== '';
   titlePrefix = presence?.prefix ?? '';
-  if (!document.body || (!presence && !overlayHost)) {
+  if (!document.body || (!presence && !overlayHost && !wasMarked)) {
     if (presence && document.readyState === 'loading') document.addEventListener('DOMContentLoaded', () => titlePrefix && showOverlay(state, driver, pointer), { once: true });
     return;
   }
   listenForInput();
   markTitle();
+  if (overlayHost) drawOverlay(state, driver, pointer);
+  else drawSoon(() => presence && drawOverlay(state, driver, pointer));
+}
+
+/**
+ * Puts off drawing until a quick action is over, and draws only the latest.
+ * @returns {(draw: () => void) => void}
+ */
+function easel() {
+  /** @type {(() => void) | null} */
+  let pending = null;
+  return (draw) => {
+    if (!pending) {
+      afterDelay(DRAWING_DELAY, () => {
+        pending?.();
+        pending = null;
+      });
+    }
+    pending = draw;
+  };
+}
+
+/**
+ * @param {string} state
+ * @param {string} driver
+ * @param {Point | null} [pointer]
+ */
+function drawOverlay(state, driver, pointer) {
+  const presence = PRESENCES[state];
   const host = overlayHost ?? buildOverlay();
   if (!host.isConnected) document.documentElement.append(host);
   const frame = overlayPart('frame');
@@ -133,11 +168,13 @@ const moveCursor = ({ x, y }) => (overlayPart('cursor').style.cssText = `visibil
  * @param {Area} box
  */
 function pointAt(point, box) {
-  if (!overlayRoot) return;
-  const ring = overlayPart('ring').style;
-  moveCursor(point);
-  ring.cssText = `visibility:visible;translate:${box.left - 4}px ${box.top - 4}px;width:${box.right - box.left + 8}px;height:${box.bottom - box.top + 8}px`;
-  ringExpiry(1200, () => (ring.visibility = 'hidden'));
+  pointSoon(() => {
+    if (!overlayRoot) return;
+    const ring = overlayPart('ring').style;
+    moveCursor(point);
+    ring.cssText = `visibility:visible;translate:${box.left - 4}px ${box.top - 4}px;width:${box.right - box.left + 8}px;height:${box.bottom - box.top + 8}px`;
+    ringExpiry(1200, () => (ring.visibility = 'hidden'));
+  });
 }
 
 /** Moves the label out of the way of a press. */
@@ -148,8 +185,9 @@ const overlayButtonAt = (x, y) => overlayRoot?.elementFromPoint(x, y)?.getAttrib
 
 /** @param {boolean} concealed */
 function concealOverlay(concealed) {
-  if (!overlayRoot) return;
-  overlayPart('frame').classList.toggle('concealed', concealed);
+  isConcealed = concealed;
+  if (overlayRoot) overlayPart('frame').classList.toggle('concealed', concealed);
+  if (!titlePrefix) return;
   if (concealed) document.title = pageTitle();
   else markTitle();
 }
