@@ -25,6 +25,13 @@ import (
 // mostCalls bounds one reply, whose every call needs a result in the prompt.
 const mostCalls = 40
 
+// The reasons to drop a call that leave it still wanted.
+const (
+	noRoom        = "there is no room for more results in one turn"
+	earlierFailed = "an earlier call failed"
+	pageChanged   = "the page changed first; check it, and call again if this is still right"
+)
+
 // Done is a call that was made.
 type Done struct {
 	Tool   string
@@ -40,11 +47,11 @@ func (r *run) act(ctx context.Context, calls []llm.Call) error {
 		if pending := r.control.pending(); pending != nil {
 			skip = map[bool]string{true: "the person has sent a message", false: "the person took over"}[errors.Is(pending, errSteered)]
 		} else if skip == "" && (i >= mostCalls || i > 0 && r.memory.unseen() > 2*r.frame.view()) {
-			skip = "there is no room for more results in one turn"
+			skip = noRoom
 		}
 		name, args, err := r.understand(call)
 		if skip != "" && name != "note" {
-			r.memory.answer(call, "Not run: "+skip+".")
+			r.drop(call, name, skip)
 			continue
 		}
 		done := Done{name, args, tools.Result{Err: err, Summary: name}}
@@ -73,17 +80,29 @@ func (r *run) act(ctx context.Context, calls []llm.Call) error {
 	return nil
 }
 
+// drop tells the model and the person that a call was not run.
+func (r *run) drop(call llm.Call, name, reason string) {
+	r.memory.answer(call, "Not run: "+reason+".")
+	cause, _, _ := strings.Cut(reason, ";")
+	result := tools.Result{Summary: name, Err: errors.New("not run: " + cause)}
+	// The arguments are left out: nothing has checked whether they hold a secret.
+	r.journal.action(event.Action{Tool: name, Args: json.RawMessage("{}")}, func() tools.Result { return result })
+	if isInput(name, r.gate.Mode()) && slices.Contains([]string{noRoom, earlierFailed, pageChanged}, reason) {
+		r.claims.failed = cmp.Or(r.claims.failed, name)
+	}
+}
+
 // reasonToPause says why the calls after one must not run, if they must not.
 func (r *run) reasonToPause(done Done, rest []llm.Call) string {
 	switch {
 	case r.finished:
 		return "the task had ended"
 	case done.Result.Err != nil:
-		return "an earlier call failed"
+		return earlierFailed
 	case done.Tool == "ask" || done.Tool == "plan" && r.planEdited:
 		return "the person's answer comes first"
 	case done.Result.Departed && slices.ContainsFunc(rest, r.assumesPage):
-		return "the page changed first; check it, and call again if this is still right"
+		return pageChanged
 	}
 	return ""
 }

@@ -31,11 +31,17 @@ type claims struct {
 	refusal      string // what needed one
 }
 
+// isInput reports whether a claim of success may rest on a call to this tool.
+func isInput(name string, mode gate.Mode) bool {
+	tool := tools.Lookup(name)
+	return tool != nil && mode != gate.Ask && slices.Contains([]gate.Effect{gate.Enter, gate.Activate, gate.Upload, gate.Open}, tool.Effect)
+}
+
 func (c *claims) observe(done Done, mode gate.Mode) {
-	tool := tools.Lookup(done.Tool)
-	if tool == nil || mode == gate.Ask || !slices.Contains([]gate.Effect{gate.Enter, gate.Activate, gate.Upload, gate.Open}, tool.Effect) {
+	if !isInput(done.Tool, mode) {
 		return
 	}
+	tool := tools.Lookup(done.Tool)
 	c.failed, c.rejected, c.acted = "", "", c.acted || tool.Effect != gate.Open
 	c.miscalled = errors.Is(done.Result.Err, tools.ErrUsage)
 	if done.Result.Err != nil {

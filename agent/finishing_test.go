@@ -95,7 +95,11 @@ func TestLaterCallsStopWhenThePageDepartsFromWhatTheyAssumed(t *testing.T) {
 		},
 		say("Left."),
 	))
-	s.run("Send the code", event.Success)
+	holds(t, s.run("Send the code", event.Unconfirmed).Message, "press, did not go through")
+	results := all[event.Result](s)
+	if last := results[len(results)-1]; last.Tool != "press" || last.Error != "not run: the page changed first" {
+		t.Errorf("the last action is shown as %+v", last)
+	}
 	if holds(t, s.model.Requests()[2].Last(), "Elsewhere", "Not run"); len(site.HitsTo(http.MethodPost, "/sent")) > 0 {
 		t.Error("a value that the field had cut short was sent")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"yoke/agent/event"
@@ -43,6 +44,47 @@ func TestTakeOverDropsTheReplyInFlightAndResumeTellsWhatThePersonDid(t *testing.
 	finish(event.Success)
 	holds(t, s.shown(), "handed it back", `click "Add"`, "Count 1")
 	lacks(t, fmt.Sprintf("%s %s", s.shown(), s.events), "hunter2", "Count 2")
+}
+
+func TestAPageThatLoadedDuringATakeOverDropsNoLaterCall(t *testing.T) {
+	site := testkit.NewSite(t, testkit.Pages{"/item": counter + `<input aria-label=Quantity>`})
+	left := make(chan struct{})
+	site.Handle("GET /leave", func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-left:
+		case <-r.Context().Done():
+		}
+	})
+	// The page leaves outside any call, as it does under the person's mouse.
+	site.Handle("GET /start", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><button>Add</button><script>const wait = new EventSource('/leave'); wait.onerror = () => location = '/item'</script>`)
+	})
+	s := open(t, site.URL+"/start", thinksUntilCut(func(r request) reply {
+		return testkit.Call("type", args{"ref": r.Ref("Quantity"), "text": "2"}).Call("click", args{"ref": r.Ref("Add")})
+	}, say("Added.")), attended)
+	finish := s.start(s.Run, "Add two")
+	s.model.Await(t, 0)
+	s.TakeOver()
+	await(s, func(c event.Control) bool { return c.Person })
+	close(left)
+	await(s, func(p event.Page) bool { return strings.HasSuffix(p.URL, "/item") })
+	s.Resume()
+	finish(event.Success)
+	holds(t, s.shown(), "Count 1")
+}
+
+func TestAPersonIsToldHowToLeaveAPageThatObjects(t *testing.T) {
+	site := testkit.NewSite(t, testkit.Pages{"/": `<button>Edit</button><script>onbeforeunload = (e) => e.preventDefault()</script>`, "/next": "Elsewhere"})
+	s := open(t, site.URL, testkit.Steps(), attended)
+	command := func(tool, with string) string {
+		text, err := s.Call(testkit.Context(t), tool, []byte(with))
+		return fmt.Sprint(text, err)
+	}
+	ref, _ := testkit.FindRef(command("snapshot", "{}"), "Edit")
+	command("click", fmt.Sprintf(`{"ref":%d}`, ref))
+	holds(t, command("navigate", fmt.Sprintf(`{"url":%q}`, site.URL+"/next")), "whether to leave this page", "/dialog accept")
+	holds(t, command("snapshot", "{}"), "/dialog accept")
+	holds(t, command("dialog", `{"accept":true}`), "Elsewhere")
 }
 
 func TestAMessageSteersTheRunAndDropsTheReplyInFlight(t *testing.T) {

@@ -38,6 +38,9 @@ func (p Page) Heading() string {
 		address = strings.ToValidUTF8(address[:longestAddress], "") + "…"
 	}
 	title, _ := tokens.Split(p.Title, 40)
+	if p.Title == p.URL { // Chrome's title for a page that has none.
+		title = ""
+	}
 	return strings.Join(strings.Fields(p.Tab+" "+UnlikeRefs(title)+" "+UnlikeRefs(address)), " ")
 }
 
@@ -82,6 +85,10 @@ func (t *Tab) Changes(ctx context.Context, budget int) (Sight, error) {
 	}
 	before, now := t.seen, fit(s, budget)
 	t.seen = now
+	t.update(func() {
+		// A page that loaded between actions, as under a person's hand, is no news to the next one once it has been seen.
+		t.activity.outcome.Navigated = t.activity.outcome.Navigated && t.documents[t.mainFrame()] != s.top
+	})
 	if before == nil || before.top != s.top {
 		sight := t.sight(s, slices.Concat([]string{s.page.Heading()}, now.shown, []string{now.footer()})...)
 		sight.Departed = before != nil
