@@ -21,6 +21,11 @@ var (
 		const unit = `(second|sec|minute|min|hour|hr|day|week|month|year|s|m|h|d|w)s?`
 		return regexp.MustCompile(`(?i)\b((less than |about |over )?(\d+|an?|a few) ?` + unit + ` ago|just now)\b`)
 	})
+	// A duration under any other label, such as a latency, may be what is watched.
+	renderTimes = sync.OnceValue(func() *regexp.Regexp {
+		const label = `(page|template):|(rendered|generated|served|processed) in|(render|rendering|generation) time:?`
+		return regexp.MustCompile(`(?i)\b(` + label + `) ?\d[\d.,]* ?([mµμn]?s|(milli)?sec(ond)?s?)\b`)
+	})
 )
 
 // linesOf reads a snapshot without what differs from one load to the next: its tab and its refs.
@@ -35,8 +40,10 @@ func linesOf(snapshot string) []string {
 	return lines
 }
 
-// ageless keeps "5 minutes ago" from counting as a change.
-func ageless(line string) string { return ages().ReplaceAllString(line, "ago") }
+// ageless keeps "5 minutes ago" and "generated in 14ms" from counting as changes.
+func ageless(line string) string {
+	return renderTimes().ReplaceAllString(ages().ReplaceAllString(line, "ago"), "$1")
+}
 
 func samePage(before, now []string) bool {
 	return ageless(strings.Join(before, "\n")) == ageless(strings.Join(now, "\n"))

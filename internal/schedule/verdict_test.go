@@ -20,6 +20,20 @@ func TestRefsTabsAndAgesAreNoChange(t *testing.T) {
 	}
 }
 
+func TestARenderTimeIsNoChangeButALatencyIs(t *testing.T) {
+	for pair, same := range map[[2]string]bool{
+		{"Version: 1.25.5 Page: 141ms Template: 31ms", "Version: 1.25.5 Page: 7ms Template: 2ms"}: true,
+		{"Generated in 0.012 seconds", "Generated in 1.4 seconds"}:                                true,
+		{"Version: 1.25.5 Page: 141ms", "Version: 1.26.0 Page: 141ms"}:                            false,
+		{"Latency: 141ms", "Latency: 950ms"}:                                                      false,
+		{"Page: 1", "Page: 2"}:                                                                    false,
+	} {
+		if samePage(pair[:1], pair[1:]) != same {
+			t.Errorf("%q count as the same: %t", pair, !same)
+		}
+	}
+}
+
 func TestEachEventIsReportedOnce(t *testing.T) {
 	// Each check is + or - for met, then what the page shows. ! marks the events.
 	for task, checks := range map[string]string{

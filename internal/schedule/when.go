@@ -57,7 +57,11 @@ func (w When) Clock(t time.Time) string {
 func (w When) String() string {
 	switch {
 	case w.Cron != "":
-		return strings.TrimSpace(w.Cron + " " + w.Zone)
+		line := strings.TrimSpace(w.Cron + " " + w.Zone)
+		if spec, err := parseCron(w.Cron); err == nil {
+			return cronInWords(spec) + " (" + line + ")"
+		}
+		return line
 	case w.Seconds != 0:
 		every := (time.Duration(w.Seconds) * time.Second).String()
 		return "every " + strings.Replace(strings.Replace(every, "m0s", "m", 1), "h0m", "h", 1)

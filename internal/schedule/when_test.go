@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -79,6 +80,24 @@ func TestWrongCronLinesNameTheField(t *testing.T) {
 	}
 }
 
+func TestACronLineIsSaidInWords(t *testing.T) {
+	for line, want := range map[string]string{
+		"30 8 * * 1-5":      "on weekdays at 08:30",
+		"0 9,17 * * *":      "every day at 09:00 and 17:00",
+		"0 9 * * 7":         "on Sundays at 09:00",
+		"*/15 9-17 * * 1,3": "every 15 minutes during hours 9 to 17 on Mondays and Wednesdays",
+		"@hourly":           "every hour",
+		"0 */2 * * *":       "every 2 hours",
+		"*/25 * * * *":      "every hour at minute 0, 25 and 50",
+		"0 0 13 1-3 5":      "on day 13 of the month and on Fridays at 00:00 in January to March",
+		"0 0 1-31 * 5":      "every day at 00:00",
+	} {
+		if got := (When{Cron: line, Zone: "UTC"}).String(); got != want+" ("+line+" UTC)" {
+			t.Errorf("%s is said as %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestPlainWords(t *testing.T) {
 	monday := at("2027-01-04T10:00:00+01:00")
 	for text, want := range map[string]string{
@@ -120,7 +139,7 @@ func TestPlainWords(t *testing.T) {
 		"check mail every day at 9 except on sundays":  "is not understood",
 	} {
 		when, task, err := SplitWhen(text, "Europe/Paris", monday)
-		got := strings.TrimSuffix(when.String(), " Europe/Paris") + "|" + task
+		got := cmp.Or(when.Cron, when.String()) + "|" + task
 		if !when.At.IsZero() {
 			got = when.Clock(when.At) + "|" + task
 		}
