@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -22,10 +23,17 @@ var (
 )
 
 // DialogError refuses a call while a dialog blocks the page.
-type DialogError struct{ Dialog port.Dialog }
+type DialogError struct {
+	Dialog port.Dialog
+	Means  string // what answers it, if not the dialog tool
+}
 
 func (e *DialogError) Error() string {
-	return fmt.Sprintf("A dialog (%s) is open: %q. Answer it with the dialog tool.", e.Dialog.Type, e.Dialog.Message)
+	means := cmp.Or(e.Means, "the dialog tool")
+	if e.Dialog.Type == "beforeunload" { // Chrome gives it no message.
+		return "A dialog asks whether to leave this page, which may have unsaved changes: accept leaves, and dismiss stays. Answer it with " + means + "."
+	}
+	return fmt.Sprintf("A dialog (%s) is open: %q. Answer it with %s.", e.Dialog.Type, e.Dialog.Message, means)
 }
 
 // PageError says why the page could not be acted on as asked.

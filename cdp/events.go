@@ -107,7 +107,7 @@ func (t *Tab) followLoading(event *port.Event) bool {
 func (t *Tab) followInterruptions(event *port.Event) bool {
 	return record(t, event, page.JavascriptDialogOpening, func(opening page.EventJavascriptDialogOpening) {
 		t.dialog = &port.Dialog{Type: string(opening.Type), Message: opening.Message, DefaultPrompt: opening.DefaultPrompt}
-		t.interrupt(&DialogError{*t.dialog}, false)
+		t.interrupt(&DialogError{Dialog: *t.dialog}, false)
 	}) || record(t, event, page.JavascriptDialogClosed, func(page.EventJavascriptDialogClosed) {
 		t.dialog = nil
 	}) || record(t, event, page.FileChooserOpened, func(opened page.EventFileChooserOpened) {

@@ -243,7 +243,7 @@ func (t *Tab) watch(parent context.Context, limit time.Duration, acts bool) (con
 	case t.broken != nil:
 		cancel(t.broken)
 	case t.dialog != nil:
-		cancel(&DialogError{*t.dialog})
+		cancel(&DialogError{Dialog: *t.dialog})
 	case acts && (t.presence == Yielded || t.ousted):
 		cancel(ErrYielded)
 	}

@@ -76,6 +76,7 @@ func commandGroups() []commandGroup {
 			{"secret", "REF", "Type into a field through a masked prompt", (*model).typeSecret},
 			{"press", "KEY", "Press a key, such as Enter", (*model).pressKey},
 			{"scroll", "up|down", "Scroll the page", (*model).scrollPage},
+			{"dialog", "accept|dismiss [TEXT]", "Answer the page's alert, question or prompt", (*model).answerDialog},
 			{"window", "", "Reopen a headless browser with a window", (*model).reopen},
 		}},
 		{"Keeping", []command{

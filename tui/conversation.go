@@ -14,14 +14,15 @@ import (
 
 // conversation is an agent and what the screen knows from its events.
 type conversation struct {
-	agent   Agent
-	mode    gate.Mode
-	page    event.Page
-	control event.Control
-	cancel  context.CancelFunc // set while a run is live
-	began   time.Time
-	next    []string // messages that came just as the run began or ended
-	picked  bool     // the person chose its tab, so the next task stays there
+	agent    Agent
+	mode     gate.Mode
+	page     event.Page
+	control  event.Control
+	cancel   context.CancelFunc // set while a run is live
+	began    time.Time
+	next     []string // messages that came just as the run began or ended
+	afterRun func()   // if set, is called once the run has ended
+	picked   bool     // the person chose its tab, so the next task stays there
 
 	pictures int    // kept of this run
 	pictured string // the address in the last of them

@@ -24,24 +24,36 @@ func devCommands() []command {
 	return []command{
 		{"console", "", "Go to the page's console", showing(consolePane)},
 		{"network", "[ID|har]", "Go to the requests; show one, or save all", (*model).network},
-		{"inspect", "[REF|SELECTOR]", "Explain an element; alone, point at one", (*model).inspect},
-		{"source", "[FILE]", "List or read the page's files", func(m *model, file string) error { return m.drive("source", args{"url": file}) }},
-		{"storage", "", "List storage keys and cookie names", tool("storage")},
-		{"perf", "", "Report on the page's load", tool("perf")},
-		{"emulate", "[WHAT…]", "phone, tablet, 800x600, 3g, 4g, offline, dark, 4x", (*model).emulate},
-		{"eval", "CODE", "Run JavaScript in the page", func(m *model, code string) error { return m.drive("eval", args{"code": code}) }},
-		{"css", "RULES", "Add CSS to the page", func(m *model, rules string) error { return m.drive("edit", args{"css": rules}) }},
-		{"patches", "", "Show the edits to the page as a diff", tool("patches")},
-		{"undo", "[ID|all]", "Take back an edit to the page", (*model).undo},
+		echoed(command{"inspect", "[REF|SELECTOR]", "Explain an element; alone, point at one", (*model).inspect}),
+		echoed(command{"source", "[FILE]", "List or read the page's files", func(m *model, file string) error { return m.drive("source", args{"url": file}) }}),
+		echoed(command{"storage", "", "List storage keys and cookie names", tool("storage")}),
+		echoed(command{"perf", "", "Report on the page's load", tool("perf")}),
+		echoed(command{"emulate", "[WHAT…]", "phone, tablet, 800x600, 3g, 4g, offline, dark, 4x", (*model).emulate}),
+		echoed(command{"eval", "CODE", "Run JavaScript in the page", func(m *model, code string) error { return m.drive("eval", args{"code": code}) }}),
+		echoed(command{"css", "RULES", "Add CSS to the page", func(m *model, rules string) error { return m.drive("edit", args{"css": rules}) }}),
+		echoed(command{"patches", "", "Show the edits to the page as a diff", tool("patches")}),
+		echoed(command{"undo", "[ID|all]", "Take back an edit to the page", (*model).undo}),
 	}
 }
 
+// echoed has a command show itself above its result, which alone says little about where it came from.
+func echoed(c command) command {
+	run := c.run
+	c.run = func(m *model, words string) error {
+		m.echo(c.name, words)
+		return run(m, words)
+	}
+	return c
+}
+
+func (m *model) echo(name, words string) { m.conv.note(echo, strings.TrimSpace("/"+name+" "+words)) }
+
 func (m *model) network(which string) error {
-	switch which {
-	case "":
+	if which == "" {
 		m.focus = networkPane
 		return nil
-	case "har":
+	}
+	if m.echo("network", which); which == "har" {
 		return m.drive("network", args{"har": true})
 	}
 	return m.drive("network", args{"id": which})

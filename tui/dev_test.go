@@ -29,6 +29,8 @@ func TestDevPanesFollowThePage(t *testing.T) {
 		s.lacks("starting up")
 		s.say("/emulate sideways")
 		s.sees("emulate takes phone")
+		s.say("/eval 6 * 7")
+		s.sees("❯ /eval 6 * 7")
 	}, func(s *stage) {
 		s.options.Mode = gate.Dev
 		s.options.Dev = func(context.Context, string, *cdp.Diary) (*cdp.Diary, error) { return diary.Load(), nil }

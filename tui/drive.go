@@ -93,19 +93,49 @@ func (m *model) typeSecret(word string) error {
 	return nil
 }
 
+func (m *model) answerDialog(words string) error {
+	answer, text := firstWord(words)
+	if answer != "accept" && answer != "dismiss" {
+		return errors.New("say /dialog accept or /dialog dismiss; the answer to a prompt follows accept")
+	}
+	arguments := args{"accept": answer == "accept"}
+	if text != "" {
+		arguments["text"] = text
+	}
+	return m.drive("dialog", arguments)
+}
+
+// reopen restarts the browser. No run outlives its browser, so one that waits for the person is stopped first.
 func (m *model) reopen(string) error {
-	if slices.ContainsFunc(m.conversations, (*conversation).running) {
-		return m.errBusy()
-	}
-	if m.linked && !m.link.Headless {
-		return errors.New("the browser already has a window")
-	}
 	c := m.conv
+	switch {
+	case m.linked && !m.link.Headless:
+		return errors.New("the browser already has a window")
+	case slices.ContainsFunc(m.conversations, func(other *conversation) bool { return other.running() && (other != c || !c.control.Person) }):
+		return m.errBusy()
+	case !c.running():
+		m.restart(c, "")
+	case !m.link.CanReopen:
+		return errors.New("this browser cannot have a window here: there is no display, or it is attached; drive it with /snapshot, /click and /type")
+	default:
+		c.next, c.afterRun = nil, func() {
+			m.restart(c, map[bool]string{
+				true:  "The window is open. Do your part there, and then /continue carries on.",
+				false: "The window is open. Do your part there, and then start the run again.",
+			}[c.agent.Unfinished()])
+		}
+		c.cancel()
+	}
+	return nil
+}
+
+func (m *model) restart(c *conversation, advice string) {
 	m.do("Reopening the browser", m.options.Browser.Reopen, func() {
-		m.linkDown()
+		if m.linkDown(); advice != "" {
+			c.note(remark, advice)
+		}
 		m.watch(func() { work(m, "Opening the page", c.agent.Page, func(page event.Page) { m.receive(c, page) }) })
 	})
-	return nil
 }
 
 func (m *model) refreshTabs(then func()) {

@@ -53,6 +53,7 @@ const (
 	warning
 	failure
 	output // of a verb that the person typed
+	echo   // that verb
 )
 
 // note is yoke's own word. Its mark stands in the margin, which a model's text cannot reach.
@@ -72,6 +73,8 @@ func (n note) draw(p *painter, width int, _ bool) []string {
 		mark, ink = p.warn.Render("! "), p.warn
 	case failure:
 		mark, ink = p.bad.Render("✗ "), p.bad
+	case echo:
+		return hang(p.accent.Render("❯ "), rest, wrap(p.muted, n.words, width-2))
 	case output:
 		mark, rest, ink = p.border.Render("│ "), p.border.Render("│ "), p.plain
 	}

@@ -16,7 +16,7 @@ func fixedKeys() [][2]string {
 		{"up, down", "Earlier messages; in a pane, choose a row"},
 		{"home, end", "With an empty box, the pane's top or bottom"},
 		{"/ and @", "Complete a command, or name a tab or a file"},
-		{"y, a, n", "Answer a card, after a pause in typing"},
+		{"y, a, n, v", "Answer a card that offers it, after a pause in typing"},
 		{"shift+drag", "Select with the terminal, in most terminals"},
 	}
 }
@@ -140,7 +140,7 @@ func (m *model) summary() string {
 		}
 		fmt.Fprintf(&out, "\n%s · %s · %s\n", plural(c.runs, "run"), plural(len(c.panes[actionsPane].entries)-c.clientRows, "action"), spending(c.usage))
 	}
-	if stored {
+	if stored && !m.options.Fleeting {
 		out.WriteString("Pick it up again with: yoke --continue\n")
 	}
 	return out.String()

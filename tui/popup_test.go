@@ -179,6 +179,34 @@ func TestRevokingAGrant(t *testing.T) {
 	})
 }
 
+func TestAWindowCanBeHadDuringAHandOver(t *testing.T) {
+	for _, display := range []bool{true, false} {
+		play(t, 120, 36, func(s *stage) {
+			s.say("Pay the rent")
+			s.emit(event.Control{Person: true, HandOver: true, Reason: "Sign in."})
+			if !display {
+				s.say("/window")
+				s.sees("there is no display", "Your turn")
+				return
+			}
+			s.sees("/window opens a window")
+			s.say("/window")
+			s.told("run t1: Pay the rent", "reopen")
+			s.sees("The window is open")
+		}, func(s *stage) { s.browser.headless, s.browser.display = true, display })
+	}
+}
+
+func TestAnsweringADialog(t *testing.T) {
+	play(t, 120, 36, func(s *stage) {
+		s.say("/dialog accept Ada Lovelace")
+		s.say("/dialog dismiss")
+		s.told(`call dialog {"accept":true,"text":"Ada Lovelace"}`, `call dialog {"accept":false}`)
+		s.say("/dialog maybe")
+		s.sees("say /dialog accept or")
+	})
+}
+
 func TestReset(t *testing.T) {
 	play(t, 120, 36, func(s *stage) {
 		s.reorder()

@@ -74,7 +74,7 @@ func (m *model) linkUp(link lookout.Link) {
 	if link.Notice != "" {
 		m.conv.note(remark, link.Notice)
 	}
-	if link.CanReopen {
+	if link.CanReopen && !link.HeadlessAsked {
 		m.conv.note(remark, "The browser is running without a window. /window reopens it with one.")
 	}
 	m.workers.Go(func() {
@@ -266,8 +266,10 @@ func (m *model) launch(c *conversation, run func(context.Context)) {
 		defer cancel()
 		run(ctx)
 		m.post(func() {
-			next := c.next
-			c.cancel, c.next = nil, nil
+			next, after := c.next, c.afterRun
+			if c.cancel, c.next, c.afterRun = nil, nil, nil; after != nil {
+				after()
+			}
 			for _, text := range next {
 				m.say(text)
 			}

@@ -381,12 +381,13 @@ var openTabs = []port.Tab{
 }
 
 type fakeBrowser struct {
-	Capture  // only Picture is called
-	stage    *stage
-	closed   chan struct{}
-	starting time.Duration
-	failure  error
-	notice   string
+	Capture           // only Picture is called
+	stage             *stage
+	closed            chan struct{}
+	starting          time.Duration
+	failure           error
+	notice            string
+	headless, display bool
 
 	mu    sync.Mutex
 	front string
@@ -402,7 +403,7 @@ func (b *fakeBrowser) Watch(ctx context.Context, listener lookout.Listener) (loo
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.Listener = listener
-	return lookout.Link{Notice: b.notice, Closed: b.closed}, b.failure
+	return lookout.Link{Notice: b.notice, Closed: b.closed, Headless: b.headless, CanReopen: b.headless && b.display}, b.failure
 }
 
 func (b *fakeBrowser) Answer(_ context.Context, id string, answer gate.Answer) error {
@@ -416,7 +417,17 @@ func (b *fakeBrowser) Press(_ context.Context, tab string, button port.Button) e
 }
 
 func (b *fakeBrowser) Tabs(context.Context) ([]port.Tab, error) { return openTabs, nil }
-func (b *fakeBrowser) Reopen(context.Context) error             { return errors.New("no display") }
+
+func (b *fakeBrowser) Reopen(context.Context) error {
+	if !b.display {
+		return errors.New("no display")
+	}
+	b.stage.record("reopen")
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.headless = false
+	return nil
+}
 
 func (b *fakeBrowser) Front(context.Context) (string, error) {
 	b.mu.Lock()

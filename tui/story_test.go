@@ -363,3 +363,14 @@ func TestQuittingLeavesASummary(t *testing.T) {
 		}
 	})
 }
+
+func TestADemoIsNotOfferedForPickingUp(t *testing.T) {
+	play(t, 80, 24, func(s *stage) {
+		s.reorder()
+		s.finish(event.Ended{Outcome: event.Success, Answer: "It is ordered."})
+		s.say("/quit")
+		if got := <-s.ended; !strings.Contains(got, "It is ordered.") || strings.Contains(got, "--continue") {
+			s.Fatalf("got %q", got)
+		}
+	}, func(s *stage) { s.options.Fleeting = true })
+}

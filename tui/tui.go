@@ -64,6 +64,7 @@ type Options struct {
 	URL, Task string
 	Resume    int64    // a stored conversation to pick up
 	Examples  []string // tasks to suggest on the empty screen
+	Fleeting  bool     // the site ends with the screen, so there will be nothing to pick up
 	ModelName string   // shown until the server has answered
 	Folder    string   // where captures and exports are saved
 

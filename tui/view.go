@@ -187,7 +187,11 @@ func (m *model) drawControl() []string {
 	}
 	lines := wrap(t.plain, safetext.Clip(safetext.Line(cmp.Or(control.Reason, "The agent waits until you hand back.")), 2*max(width, 1)), width)
 	if m.link.Headless {
-		lines = append(lines, t.muted.Render("No window: drive with /snapshot, /click, /type, /secret and /press."))
+		advice := "No window: drive with /snapshot, /click, /type, /secret and /press."
+		if m.link.CanReopen {
+			advice = "/window opens a window. Or use /snapshot, /click, /type, /secret, /press."
+		}
+		lines = append(lines, t.muted.Render(advice))
 	}
 	f := frame{edge: edge, title: edge.Bold(true).Render(title), footer: t.hint(m.keys.show("takeover"), "Resume")}
 	return f.draw(lines, m.width, len(lines)+frameHeight)

@@ -114,6 +114,9 @@ func (s *Session) carryOut(ctx context.Context, tool *Tool, st step, byPerson bo
 	default:
 		c.result.Err = c.run(ctx)
 	}
+	if dialog, blocked := errors.AsType[*cdp.DialogError](c.result.Err); blocked && byPerson {
+		c.result.Err = c.forCaller(dialog)
+	}
 	c.result.Text, c.result.Err = safetext.Defuse(c.result.Text), s.explainClosed(ctx, c.result.Err)
 	return c.result
 }
@@ -308,7 +311,7 @@ func (c *call) report(ctx context.Context, failure error) error {
 	}
 	if dialog, blocked := errors.AsType[*cdp.DialogError](err); blocked && (c.act != nil || failure != nil) {
 		if err, c.result.Departed = nil, true; !isDialog {
-			sight.Text = dialog.Error()
+			sight.Text = c.forCaller(dialog).Error()
 		}
 	} else if errors.Is(err, cdp.ErrTabClosed) && c.act != nil {
 		err = nil

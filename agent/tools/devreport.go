@@ -77,6 +77,23 @@ type emulateArgs struct {
 	Scheme  string `json:"scheme,omitempty" enum:"dark light"`
 }
 
+func (e emulateArgs) String() string {
+	var parts []string
+	add := func(given bool, format string, values ...any) {
+		if given {
+			parts = append(parts, fmt.Sprintf(format, values...))
+		}
+	}
+	add(e.Device != "", "a %s", e.Device)
+	add(e.Width > 0, "a width of %d", e.Width)
+	add(e.Height > 0, "a height of %d", e.Height)
+	add(e.Network == "offline", "being offline")
+	add(e.Network != "" && e.Network != "offline", "a %s network", e.Network)
+	add(e.CPU > 0, "a processor %d times slower", e.CPU)
+	add(e.Scheme != "", "a %s colour scheme", e.Scheme)
+	return strings.Join(parts, ", ")
+}
+
 func emulate(_ *Session, args emulateArgs) (step, error) {
 	const largestScreen, slowestCPU = 8000, 20
 	if min(args.Width, args.Height, args.CPU) < 0 || max(args.Width, args.Height) > largestScreen || args.CPU > slowestCPU {
@@ -89,7 +106,8 @@ func emulate(_ *Session, args emulateArgs) (step, error) {
 		if args == (emulateArgs{}) {
 			c.say("Emulation is off.")
 		} else {
-			c.say("Emulating in this tab, until emulate is called with nothing. Reload to see its effect on the load.")
+			c.say("This tab emulates %s, until %s. Reload to see the effect on the load.", args,
+				map[bool]string{true: "you turn emulation off", false: "emulate is called with nothing"}[c.byPerson])
 		}
 		return c.on.Changes(ctx, c.budget())
 	}}, nil

@@ -43,6 +43,17 @@ func (c *call) tell(ctx context.Context, outcome cdp.Outcome) {
 	}
 }
 
+// forCaller names the way to answer a dialog that the caller has: a person has commands, and no tools.
+func (c *call) forCaller(blocked *cdp.DialogError) *cdp.DialogError {
+	switch {
+	case !c.byPerson:
+		return blocked
+	case c.session.options.Host != nil:
+		return &cdp.DialogError{Dialog: blocked.Dialog, Means: "/dialog accept or /dialog dismiss"}
+	}
+	return &cdp.DialogError{Dialog: blocked.Dialog, Means: "`yoke dialog accept` or `yoke dialog dismiss`"}
+}
+
 // toFirst names where a request went, so that a draft's autosave is not taken for the form itself.
 func toFirst(addresses []string) string {
 	if len(addresses) == 0 {

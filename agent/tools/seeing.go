@@ -61,7 +61,9 @@ func pageOf(sight cdp.Sight, err error, wanted, size int) (cdp.Sight, error) {
 	}
 	wanted = max(wanted, 1)
 	pages := paginate(sight.Text, size)
-	if wanted > len(pages) {
+	if wanted > 1 && len(pages) == 1 {
+		return cdp.Sight{Page: sight.Page}, usagef("there is only one page")
+	} else if wanted > len(pages) {
 		return cdp.Sight{Page: sight.Page}, usagef("there are only %d pages", len(pages))
 	}
 	sight.Text = sight.Page.Heading() + "\n" + pages[wanted-1]

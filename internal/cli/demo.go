@@ -17,7 +17,7 @@ func screenCommands(f *flags) []*cobra.Command {
 				return err
 			}
 			defer site.Close()
-			start.url, start.examples = site.URL, site.Suggestions()
+			start.url, start.examples, start.fleeting = site.URL, site.Suggestions(), true
 			return f.showScreen(cmd, start, words)
 		},
 	}

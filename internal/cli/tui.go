@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/term"
@@ -27,6 +28,7 @@ const screenDriver = "yoke"
 type screenFlags struct {
 	url, mode string
 	resume    bool
+	fleeting  bool
 	examples  []string
 }
 
@@ -53,15 +55,33 @@ func rootCommand(f *flags) *cobra.Command {
 	return cmd
 }
 
-// notAMistypedCommand keeps `yoke stauts` from becoming a task for the agent.
+// notAMistypedCommand keeps `yoke stauts` and `yoke clik 3` from becoming a task for the agent.
 func notAMistypedCommand(cmd *cobra.Command, words []string) error {
-	if len(words) != 1 || cmd.ArgsLenAtDash() == 0 || words[0] == "" || strings.ContainsAny(words[0], " \n") {
+	if len(words) == 0 || cmd.ArgsLenAtDash() == 0 || words[0] == "" || strings.ContainsAny(words[0], " \n") {
 		return nil
 	}
-	if near := cmd.SuggestionsFor(words[0]); len(near) > 0 {
+	near := cmd.SuggestionsFor(words[0])
+	if len(words) > 1 {
+		near = slices.DeleteFunc(near, func(name string) bool { return !readsAsCommand(cmd, name, words) })
+	}
+	if len(near) > 0 {
 		return fmt.Errorf("unknown command %q; did you mean %s? If it is a task, put -- before it", words[0], strings.Join(near, " or "))
 	}
 	return nil
+}
+
+// readsAsCommand tells `yoke clik 3` and `yoke scedule list` from a task without quotes, such as `yoke buy 3 mugs`.
+func readsAsCommand(root *cobra.Command, name string, words []string) bool {
+	if _, rest, err := root.Find([]string{name, words[1]}); err == nil && len(rest) == 0 {
+		return true
+	}
+	isArgument := strings.Trim(words[1], "[]t0123456789") == "" || strings.ContainsAny(strings.Trim(words[1], ".:"), "./:")
+	letters := func(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
+	const shortest = 3
+	strict := cobra.Command{SuggestionsMinimumDistance: 1}
+	strict.AddCommand(&cobra.Command{Use: name, Run: func(*cobra.Command, []string) {}})
+	isSlip := len(strict.SuggestionsFor(words[0])) > 0 || slices.Equal(letters(name), letters(words[0]))
+	return isArgument && isSlip && len(words[0]) >= shortest
 }
 
 func (f *flags) showScreen(cmd *cobra.Command, start screenFlags, words []string) error {
@@ -84,7 +104,7 @@ func (f *flags) showScreen(cmd *cobra.Command, start screenFlags, words []string
 
 	options := app.screenOptions(watcher)
 	options.Mode, options.URL, options.Task, options.Examples = mode, start.url, strings.TrimSpace(strings.Join(words, " ")), start.examples
-	options.ModelName = cmp.Or(f.model, app.settings.Model)
+	options.ModelName, options.Fleeting = cmp.Or(f.model, app.settings.Model), start.fleeting
 	options.Dev, options.Workflows, options.Schedules = f.screenDev(ctx), f.screenWorkflows(ctx), f.screenSchedules(ctx)
 	if options.Folder, err = os.Getwd(); err != nil {
 		return err

@@ -55,7 +55,7 @@ func TestEachEmulationReplacesTheLast(t *testing.T) {
 	plain := d.eval(state)
 	d.must("emulate", args{"device": "phone", "network": "offline", "scheme": "dark", "cpu": 2})
 	wantAll(t, d.eval(state), `[393,true,true,true,"off"]`)
-	d.must("emulate", args{"width": 500, "network": "3g"})
+	wantAll(t, d.must("emulate", args{"width": 500, "network": "3g"}), "emulates a width of 500, a 3g network")
 	wantAll(t, d.eval(state), `[500,false,false,false,"on"]`)
 	wantAll(t, d.eval(`const t = performance.now(); await fetch('/?new'); performance.now() - t > 350`), "true")
 	d.must("emulate", nil)

@@ -153,9 +153,12 @@ func TestScreenGivesTheTerminalBackWhenTerminated(t *testing.T) {
 func TestScreenRefusesWrongUsage(t *testing.T) {
 	home := testkit.NewHome(t)
 	for want, args := range map[string][]string{
-		"did you mean status": {"stauts"},
-		"ask, act or dev":     {"--mode", "fast"},
-		"yoke run":            {"with no terminal"},
+		"did you mean status":   {"stauts"},
+		"did you mean click":    {"clik", "3"},
+		"did you mean schedule": {"scedule", "list"},
+		"ask, act or dev":       {"--mode", "fast"},
+		"needs a terminal":      {"buy", "3", "mugs"},
+		"yoke run":              {"with no terminal"},
 	} {
 		if out := home.Run(args...); out.Code != 2 || !strings.Contains(out.Stderr, want) {
 			t.Errorf("yoke %v: want status 2 and %q, got %+v", args, want, out)

@@ -29,7 +29,9 @@ type Link struct {
 	Headless bool
 	// CanReopen says that the browser is headless although it could have a window.
 	CanReopen bool
-	Closed    <-chan struct{}
+	// HeadlessAsked says that the person wanted no window.
+	HeadlessAsked bool
+	Closed        <-chan struct{}
 }
 
 // Listener hears what other clients and the tabs do. Its functions must not wait on the Lookout.
@@ -79,7 +81,7 @@ func (l *Lookout) Watch(ctx context.Context, listener Listener) (Link, error) {
 	}()
 	return Link{
 		Notice: started.Notice, Headless: started.Headless, Closed: closed,
-		CanReopen: started.Headless && !l.options.Headless && l.options.Attach == "" && launcher.HasDisplay(),
+		CanReopen: started.Headless && l.options.Attach == "" && launcher.HasDisplay(), HeadlessAsked: l.options.Headless,
 	}, l.subscribe(ctx, conn, listener)
 }
 
