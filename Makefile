@@ -55,7 +55,7 @@ lint:
 	go mod tidy -diff
 	golangci-lint run
 	npm run --silent lint
-	shellcheck -x scripts/*.sh .ci/run
+	shellcheck -x scripts/*.sh scripts/compare/*.sh .ci/run
 	actionlint
 
 ## bench: run the benchmarks

@@ -45,6 +45,9 @@ func (a *Action) Amend(ctx context.Context, ref int, old, text string) error {
 		} else if err == nil && old != "" {
 			err = a.dispatch(ctx, namedChord("Backspace").events()...)
 		}
+		if err == nil {
+			err = a.settleTouched(ctx, startPatience) // Some editors take a paste in later.
+		}
 		if err != nil {
 			return err
 		}

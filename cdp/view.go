@@ -140,6 +140,12 @@ func fit(s *snapshot, budget int) *sighting {
 			budget -= cost
 		}
 	}
+	// A column that runs off the screen must not seem to end where the next one starts.
+	for i := 1; i < len(texts); i++ {
+		if before := s.lines[i-1]; texts[i-1] == "" && before.zone == nearScreen && before.top > 0 && texts[i] != "" {
+			texts[i-1] = "(This goes on below the screen.)"
+		}
+	}
 	view.shown = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 	return view
 }

@@ -96,7 +96,11 @@ func amend(_ *Session, args amendArgs) (step, error) {
 	if args.Old != "" || args.Text != "" {
 		st.intent.Values = []string{string(args.Text)}
 		st.act = func(ctx context.Context, a *cdp.Action, c *call) error {
-			return a.Amend(ctx, c.numbers[0], string(args.Old), string(args.Text))
+			err := a.Amend(ctx, c.numbers[0], string(args.Old), string(args.Text))
+			if err == nil {
+				c.say("Changed the text.") // The place may be out of view.
+			}
+			return err
 		}
 		return st, nil
 	}

@@ -45,7 +45,7 @@ function withoutEchoes(parts, editors) {
   return parts.filter((part, i) => {
     if (!ACTING_ROLES.has(part.role)) return true;
     const next = parts[i + 1];
-    if (editors.some((editor) => editor.contains(part.el))) {
+    if (editors.some((editor) => editor.contains(part.el) || (part.role === 'dropzone' && part.el.contains(editor)))) {
       Object.assign(part, { role: '', state: '' });
       if (part.el.textContent.trim()) return true;
     } else if (!echoes(part, parts[i - 1]) && !echoes(part, next)) {

@@ -113,6 +113,7 @@ function valueOf(el, name) {
  * @param {string} name
  */
 function spacedValue(el, name) {
+  if (el instanceof HTMLTextAreaElement && faceOf(el) !== el) return ''; // An editor keeps scraps in its unseen field.
   const value = valueOf(el, name);
   if (!value.trim() || !(isTextInput(el) || isCodeEditor(el))) return value.split(/\n+/).map(tidy).join('\n').trim();
   return value.replace(UNDRAWN, (mark) => (mark === '\n' || mark === '\t' ? mark : '')).replace(/ (?= )/g, KEPT_SPACE);

@@ -156,8 +156,9 @@ async function settle(requestPatience, timerPatience) {
       const animations = reactingAnimations();
       if (!animations.length) return false;
       // Only where they end matters. The page hears of that at the next frame, as it would have later.
+      animations[0].addEventListener('finish', () => wake(), { once: true });
       for (const animation of animations) animation.finish();
-      await nextFrame();
+      await nextProgress(Math.min(1000, timersUntil - now + 1));
     }
   }
 }
