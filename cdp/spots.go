@@ -26,6 +26,7 @@ type Spot struct {
 	Leads   string `json:"leads,omitempty"`
 	Frame   string `json:"frame,omitempty"` // the address of its frame; empty in the top document
 	Dialog  bool   `json:"dialog,omitempty"`
+	Listed  bool   `json:"listed,omitempty"` // it is in a combobox or a listbox
 	Secret  string `json:"secret,omitempty"`
 	Checked bool   `json:"checked,omitempty"`
 	Submits bool   `json:"submits,omitempty"`

@@ -47,7 +47,7 @@ type compiler struct {
 // Compile makes a workflow of deeds. start is the page to open if none of them says where it was done.
 func Compile(start string, deeds []Deed) (*Draft, error) {
 	c := &compiler{Draft: Draft{Workflow: &Workflow{}, Values: map[string]string{}}}
-	deeds = withoutDetours(afterSignIn(deeds))
+	deeds = withoutDetours(asChoices(afterSignIn(deeds)))
 	if i := slices.IndexFunc(deeds, func(d Deed) bool { return d.Trail.Tab != "" }); i < 0 && isWeb(start) {
 		c.add(Step{Verb: "go", Subject: c.address(start)})
 	} else if i > 0 {
@@ -129,7 +129,7 @@ func (c *compiler) compile(deed Deed) {
 		}
 	case "type", "select", "set", "upload":
 		if spot := deed.spot(); step.Value != "" || spot.Secret != "" || step.Verb == "upload" {
-			step.Value = c.parameter(cmp.Or(spot.Name, step.Verb), step.Value, spot.Secret != "")
+			step.Value = c.parameter(cmp.Or(spot.Name, map[string]string{"upload": "File"}[step.Verb]), step.Value, spot.Secret != "")
 		}
 	case "paste":
 		step.Subject, step.Value = c.parameter("Pasted text", step.Value, false), ""

@@ -13,6 +13,7 @@ import (
 	"yoke/agent"
 	"yoke/agent/event"
 	"yoke/agent/gate"
+	"yoke/cdp"
 	"yoke/internal/practice"
 	"yoke/internal/testkit"
 	"yoke/skills/workflow"
@@ -312,4 +313,12 @@ func TestRowsAreNeverDoneTwice(t *testing.T) {
 	results, err := os.ReadFile(tally.Results)
 	r.must(err)
 	holds(t, string(results), "7,done,'=1+1,", "5,unsure,jam,")
+}
+
+func TestAFieldWithNoNameGivesAParameterCalledValue(t *testing.T) {
+	trail := event.Trail{Tab: "t1", From: "https://a.example/", To: "https://a.example/", Spots: []cdp.Spot{{Role: "combobox"}}}
+	draft, err := workflow.Compile("", []workflow.Deed{{Step: workflow.Step{Verb: "set", Value: "bug"}, Trail: trail}})
+	if err != nil || draft.Values["value"] != "bug" {
+		t.Errorf("got %+v, %v", draft, err)
+	}
 }

@@ -238,7 +238,9 @@ func (s search) isPlaced(spot cdp.Spot) bool {
 }
 
 func (s search) weigh(spot cdp.Spot) (candidate, bool) {
-	if s.Role != "" && family(s.Role) != family(spot.Role) || !hasRow(spot.Row, s.Row) {
+	// Until the page's script has given a menu its role, it is only something to click.
+	isSameKind := s.Role == "" || family(s.Role) == family(spot.Role) || s.Role == "clickable" && spot.Role == "combobox"
+	if !isSameKind || !hasRow(spot.Row, s.Row) {
 		return candidate{}, false
 	}
 	leads := leadsOf(spot, s.page)

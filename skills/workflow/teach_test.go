@@ -191,12 +191,16 @@ func TestTeachingFollowsTabsDialogsAndTheAddressBar(t *testing.T) {
 }
 
 func TestAWorkflowTaughtOnGiteaReplaysWithOtherValues(t *testing.T) {
-	server := gitea.Start(t)
-	repo := "/" + gitea.User + "/" + gitea.Repo
-	server.API(http.MethodPost, "/repos"+repo+"/labels", map[string]any{"name": "chore", "color": "#cccccc"}, nil)
+	server, repo := giteaWithLabels(t)
 	p := newPerson(t, server.URL+"/user/login?redirect_to="+repo)
-	p.write(repo, "#user_name", gitea.User)
-	p.write(repo, "#password", gitea.Password+"\n")
+	// A typed password brings up Chrome's offer to save it, which covers the issue's sidebar.
+	p.sees(repo, "#password")
+	p.look(repo, fmt.Sprintf(`(async () => {
+		const body = new URLSearchParams(new FormData(document.querySelector('#password').form));
+		body.set('user_name', %q), body.set('password', %q);
+		await fetch('/user/login', {method: 'POST', body});
+		location = %q;
+	})()`, gitea.User, gitea.Password, repo))
 	p.sees(repo, "#readme")
 
 	w := p.teach("issue", func() {
@@ -204,20 +208,62 @@ func TestAWorkflowTaughtOnGiteaReplaysWithOtherValues(t *testing.T) {
 		p.click("/issues", ".issue-list-new")
 		p.write("/issues/new", "#issue_title", "Water the plants")
 		p.write("/issues/new", "textarea[name=content]", "They look dry.")
+		p.click("/issues/new", ".issue-sidebar-combo:has([name=label_ids]) .dropdown")
+		p.click("/issues/new", ".menu.visible .item:has(.label)")
+		p.click("/issues/new", "#issue_title")
 		p.click("/issues/new", "#new-issue button.primary")
 		p.write("/issues/1", "#comment-form textarea", "I am on it")
 		p.click("/issues/1", "#comment-button")
 		p.sees("", ".timeline-item.comment[id^=issuecomment]")
 	})
 	lacks(t, w.Text(), "Water", "dry", "on it")
-	p.replay(w, "title=Pay the rent", "leave_a_comment=Before Friday,\nplease.", "leave_a_comment_2=Paid.")
+	p.replay(w, "title=Pay the rent", "leave_a_comment=Before Friday,\nplease.", "labels=money", "leave_a_comment_2=Paid.")
 
-	var issue, comment struct{ Title, Body string }
+	var issue, comment struct {
+		Title, Body string
+		Labels      []struct{ Name string }
+	}
 	var comments []json.RawMessage
 	server.API(http.MethodGet, "/repos"+repo+"/issues/2", nil, &issue)
 	server.API(http.MethodGet, "/repos"+repo+"/issues/2/comments", nil, &comments)
 	if len(comments) != 1 || json.Unmarshal(comments[0], &comment) != nil || comment.Body != "Paid." ||
-		issue.Title != "Pay the rent" || strings.ReplaceAll(issue.Body, "\r", "") != "Before Friday,\nplease." {
+		issue.Title != "Pay the rent" || fmt.Sprint(issue.Labels) != "[{money}]" || strings.ReplaceAll(issue.Body, "\r", "") != "Before Friday,\nplease." {
 		t.Errorf("Gitea has %+v, with %s", issue, comments)
+	}
+}
+
+// giteaWithLabels also returns its repository's path.
+func giteaWithLabels(t *testing.T) (server *gitea.Server, repo string) {
+	server, repo = gitea.Start(t), "/"+gitea.User+"/"+gitea.Repo
+	for name, about := range map[string]string{"chore": "", "money": "Costs something"} {
+		server.API(http.MethodPost, "/repos"+repo+"/labels", map[string]any{"name": name, "description": about, "color": "#cccccc"}, nil)
+	}
+	return server, repo
+}
+
+func TestALabelPickedInARunOnGiteaIsAParameter(t *testing.T) {
+	server, repo := giteaWithLabels(t)
+	server.API(http.MethodPost, "/repos"+repo+"/issues", map[string]any{"title": "First"}, nil)
+	r := newRig(t)
+	r.must(r.agent.Open(testkit.Context(t), server.URL+"/user/login"))
+	for _, field := range []string{`{"ref":"#user_name","text":"` + gitea.User + `"}`, `{"ref":"#password","text":"` + gitea.Password + `","submit":true}`} {
+		_, err := r.agent.Call(testkit.Context(t), "type", []byte(field))
+		r.must(err)
+	}
+	// The count in the link's name has changed by the time of the replay.
+	w := r.record("issue", server.URL+repo, click("Issues 1"), click("New Issue"), enter("Title", "Sweep up"),
+		click("Labels"), click("chore"), click("Labels"), click("Create Issue"))
+	hasSteps(t, w, server.URL, "go "+repo, `click link "Issues 1"`, `click link "New Issue"`, `type textbox "Title"`, `select combobox "Labels"`, `click button "Create Issue"`)
+	for i, role := range []string{"combobox", "clickable"} { // It is the second until the page's script has run.
+		w.Steps[4].Target.Role = role
+		r.replay(w, "title=Bank it", "labels=money")
+		var issue struct {
+			Title  string
+			Labels []struct{ Name string }
+		}
+		server.API(http.MethodGet, fmt.Sprintf("/repos%s/issues/%d", repo, 3+i), nil, &issue)
+		if fmt.Sprint(issue) != "{Bank it [{money}]}" {
+			t.Errorf("after a replay with a %s, Gitea has %+v", role, issue)
+		}
 	}
 }

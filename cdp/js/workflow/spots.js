@@ -60,6 +60,7 @@ function spotOf(el, role, name) {
     leads: shorten(leadsOf(el), 500),
     frame: window === top ? '' : location.href,
     dialog: nearest(el, (outer) => outer.matches(DIALOGS)) !== null,
+    listed: nearest(parentOf(el), (outer) => outer.matches('[role=combobox],[role=listbox]')) !== null,
     secret: secretKind(el, name),
     checked: isChecked(el),
     submits: submitsForm(el),
