@@ -61,3 +61,9 @@ func FuzzSourceMap(f *testing.F) {
 		}
 	})
 }
+
+func TestAnUntitledPageGivesItsAddressOnce(t *testing.T) {
+	if got := (Page{Tab: "t3", Title: "about:blank", URL: "about:blank"}).Heading(); got != "t3 about:blank" {
+		t.Errorf("the heading is %q", got)
+	}
+}

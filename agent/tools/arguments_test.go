@@ -2,9 +2,11 @@ package tools
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"yoke/agent/gate"
+	"yoke/cdp"
 )
 
 func FuzzArgumentsGiveAStepOrAnError(f *testing.F) {
@@ -25,4 +27,10 @@ func FuzzArgumentsGiveAStepOrAnError(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAPageBeyondTheOnlyOneIsRefused(t *testing.T) {
+	if _, err := pageOf(cdp.Sight{Text: "Short."}, nil, 9, 100); err == nil || !strings.Contains(err.Error(), "only one page") {
+		t.Errorf("got %v", err)
+	}
 }
