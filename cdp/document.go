@@ -168,13 +168,22 @@ func (t *Tab) allDocuments() []*document {
 	return locked(t, func() []*document { return slices.Collect(maps.Values(t.documents)) })
 }
 
+// frameDocument returns what a frame shows, or nil. A tab that has just been attached hears of its frames one by one.
+func (t *Tab) frameDocument(ctx context.Context, frame cdp.FrameID) (d *document) {
+	t.awaitFor(ctx, frameTimeout, func() bool {
+		d = t.documents[frame]
+		return d != nil || t.preparing == 0 && !t.found[frame]
+	})
+	return d
+}
+
 // documentOf finds the document that holds a ref.
 func (t *Tab) documentOf(ctx context.Context, ref int) (*document, error) {
 	if d := t.refOwners[ref]; d != nil && t.isLive(d) {
 		return d, nil
 	}
 	top, err := t.top(ctx)
-	if err != nil || len(t.allDocuments()) == 1 {
+	if err != nil || locked(t, func() bool { return len(t.documents) == 1 && t.preparing == 0 && len(t.found) == 0 }) {
 		return top, err
 	}
 	if known, err := call[bool](ctx, top, "knows", ref); known || err != nil {

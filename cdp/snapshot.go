@@ -139,7 +139,7 @@ func (t *Tab) stitch(ctx context.Context, s *snapshot, d *document, w *walked, o
 			continue
 		}
 		frame := w.Frames[n]
-		child := locked(t, func() *document { return t.documents[w.frameIDs[n]] })
+		child := t.frameDocument(ctx, w.frameIDs[n])
 		if child == nil {
 			l.text = "(A frame here has not loaded.)"
 			s.lines = append(s.lines, l)

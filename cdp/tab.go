@@ -57,6 +57,7 @@ type Tab struct {
 	crashed   bool  // at some time; a session set up then is too late for the page that follows
 	waiters   map[*waiter]struct{}
 	presence  Presence
+	preparing int // sessions that have yet to list their documents and frames
 	leased    bool
 	ousted    bool // its lease was taken away, and it has not had another
 	engaged   bool // its requests are being held
@@ -87,10 +88,16 @@ func (t *Tab) prepare(s port.Session) {
 	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: world().source, WorldName: world().name})
 	t.listing[s.ID] = port.Send(s, runtime.Enable, cdp.Empty{}).Done()
 	port.Send(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: world().name})
-	port.Send(s, target.SetAutoAttach, target.SetAutoAttachParams{
+	children := port.Send(s, target.SetAutoAttach, target.SetAutoAttachParams{
 		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true),
 		Filter: target.Filter{{Type: "iframe"}, {Type: "service_worker"}, {Type: "worker"}},
 	})
+	t.preparing++
+	go func(listed <-chan struct{}) { // Both end with the session, at the latest.
+		<-listed
+		<-children.Done()
+		t.update(func() { t.preparing-- })
+	}(t.listing[s.ID])
 }
 
 // Take waits for this caller's turn at the tab, which release ends.

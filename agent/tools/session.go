@@ -375,7 +375,7 @@ func (s *Session) tabByID(ctx context.Context, id string) (*cdp.Tab, error) {
 	}
 	for _, tab := range list.Tabs {
 		if tab.ID == id && s.options.Background {
-			return nil, usagef("%s is the person's tab; open its address in a tab of your own", id)
+			return nil, fmt.Errorf("%s is the person's tab; open its address in a tab of your own", id)
 		} else if tab.ID == id {
 			if err := s.borrow(ctx, b, tab); err != nil {
 				return nil, err

@@ -114,7 +114,9 @@ function valueOf(el, name) {
  */
 function spacedValue(el, name) {
   if (el instanceof HTMLTextAreaElement && faceOf(el) !== el) return ''; // An editor keeps scraps in its unseen field.
-  const value = valueOf(el, name);
+  const dropsDown = (/** @type {Element} */ child) => child.clientHeight > el.clientHeight && getComputedStyle(child).position === 'absolute';
+  const list = el.matches('[role=combobox]') ? [...el.children].find(dropsDown) : undefined;
+  const value = list ? contentOf(el, true, list) : valueOf(el, name);
   if (!value.trim() || !(isTextInput(el) || isCodeEditor(el))) return value.split(/\n+/).map(tidy).join('\n').trim();
   return value.replace(UNDRAWN, (mark) => (mark === '\n' || mark === '\t' ? mark : '')).replace(/ (?= )/g, KEPT_SPACE);
 }

@@ -292,7 +292,7 @@ func TestServiceInstallChecksTheModelFromInsideTheService(t *testing.T) {
 	home.Set("PATH", programs+":"+os.Getenv("PATH"))
 	home.Set("SHELL_ONLY_KEY", "a-key")
 	model, keyed := unaskedModel(t), testkit.NewSite(t, nil)
-	keyed.Handle("/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	keyed.Handle("/v1/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
 	home.Configure(fmt.Sprintf("[providers.keyed]\nbase_url = %q\nkey_env = \"SHELL_ONLY_KEY\"\n", keyed.URL+"/v1"))
 	addJob(home, model, "local", "--cron", "0 0 29 2 *", "--task", "Look")
 	home.Must("schedule", "add", "paid", "--cron", "0 0 29 2 *", "--task", "Look", "--provider", "keyed", "--model", "m")

@@ -60,6 +60,9 @@ func (l *lesson) take(g cdp.Gesture) {
 			last.How = "double"
 		}
 	case cdp.Keyed:
+		if value == "Enter" && last.Verb == "dialog" && (g.At.Sub(l.lastAt) < sendDelay || last.Trail.Wrote && !last.moves()) {
+			return // It was meant for the dialog, and must not be credited with the page that follows.
+		}
 		if l.lastAt = g.At; value == "Enter" && last.Verb == "type" && !last.Submit {
 			last.Submit = true
 		} else {
