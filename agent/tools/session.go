@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -375,7 +376,7 @@ func (s *Session) tabByID(ctx context.Context, id string) (*cdp.Tab, error) {
 	}
 	for _, tab := range list.Tabs {
 		if tab.ID == id && s.options.Background {
-			return nil, fmt.Errorf("%s is the person's tab; open its address in a tab of your own", id)
+			return nil, errors.New(id + " is the person's tab; open its address in a tab of your own")
 		} else if tab.ID == id {
 			if err := s.borrow(ctx, b, tab); err != nil {
 				return nil, err
