@@ -82,8 +82,9 @@ func TestAScheduleKeepsItsModelSeesItsLastAnswerAndLeavesTheTabsAlone(t *testing
 		},
 		func(r *testkit.Request) testkit.Reply {
 			wantIn(t, "selecting the person's tab", r.Last(), "the person's tab")
-			return testkit.Say("It rains.")
+			return testkit.Call("navigate", testkit.Args{"url": "reload"})
 		},
+		func(*testkit.Request) testkit.Reply { return testkit.Say("It rains.") },
 		func(r *testkit.Request) testkit.Reply {
 			wantIn(t, "the second run", r.Text(), "the answer then was:\nIt rains.")
 			return testkit.Say("Nothing new.")
