@@ -15,6 +15,9 @@ func TestTheReactionIsWaitedFor(t *testing.T) {
 		"transition": `panel.style.height = '50px'; panel.ontransitionend = () => say('done')`,
 		"route":      `history.pushState(0, '', '/next'); fetch('/slow?ms=100').then(() => say('done'))`,
 		"script":     `document.head.append(Object.assign(document.createElement('script'), {src: '/slow?ms=200', onload: () => say('done')}))`,
+		"message":    `say('first'); onmessage = () => say('done'); postMessage(1)`,
+		"hash":       `say('first'); onhashchange = () => say('done'); location.hash = 'next'`,
+		"toggle":     `const d = document.createElement('details'); panel.after(d); d.ontoggle = () => say('done'); d.open = true`,
 		"navigation": `setTimeout(() => location = '/done', 100)`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -111,7 +111,7 @@ const api = {
   isExpanded: (ref) => fieldOf(ref).matches('[aria-expanded=true]'),
   isListOpen,
   blurField: () => /** @type {HTMLElement | null} */ (focused())?.blur(),
-  isAimedChecked: () => nextTask().then(() => aimed !== null && isChecked(aimed)),
+  isAimedChecked: () => afterQueued().then(() => aimed !== null && isChecked(aimed)),
   offerPaste,
 
   /** @type {(requestPatience: number, timerPatience: number) => Promise<object>} */

@@ -113,7 +113,7 @@ async function focusCodeBox(n) {
  * @param {string} meant
  */
 async function readBack(meant) {
-  await nextTask();
+  await afterQueued();
   const el = aimed?.isConnected ? aimed : focused();
   if (!el) return { exact: false, close: false, value: '' };
   const face = faceOf(el);

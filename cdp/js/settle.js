@@ -9,6 +9,8 @@ const MOVES_OR_FADES = /opacity|transform|translate|scale|height|width|^(top|lef
 let changedElements = new Set();
 let mutations = 0;
 let actionBegan = 0;
+let addressAtStart = '';
+let mutationsAtStart = 0;
 let downloadAsked = false;
 /** @type {Set<Animation>} */
 let earlierAnimations = new Set();
@@ -43,6 +45,8 @@ function takeChanged() {
 function beginAction() {
   if (actionBegan) return;
   actionBegan = performance.now();
+  addressAtStart = location.href;
+  mutationsAtStart = mutations;
   changedElements.clear();
   downloadAsked = false;
   earlierAnimations = new Set(document.getAnimations());
@@ -121,9 +125,27 @@ function actedRoots() {
 }
 
 function pendingWork() {
-  const [timers, requests, steps, failed] = askProbe(new Event('yoke:work')).split(',').map(Number);
-  return { timers, requests, steps, failed };
+  const [timers, requests, steps, failed, observes] = askProbe(new Event('yoke:work')).split(',').map(Number);
+  return { timers, requests, steps, failed, observes };
 }
+
+/** Events that reach a page in a task of their own, and that the probe does not count. */
+const LATE_EVENTS = / (message|scroll|selectionchange|select|toggle|close|storage) /;
+
+/**
+ * Says whether nothing can be waiting to run. After input Chrome holds a page's tasks
+ * back until its next frame, so making sure by waiting for one takes most of an action's time.
+ */
+function hasNothingQueued() {
+  const { steps, observes } = pendingWork();
+  if (steps !== 0 || observes !== 0 || frames.length || window !== top || location.href !== addressAtStart) return false;
+  if ([...changedElements].some((el) => el.matches('dialog,details,img,script,link') || el.querySelector('img'))) return false;
+  const listeners = listenersOn(window) + listenersOn(document);
+  return !LATE_EVENTS.test(listeners) && !nearest(aimed, (el) => LATE_EVENTS.test(listenersOn(el)));
+}
+
+/** Lets the page's queued tasks run. */
+const afterQueued = () => (hasNothingQueued() ? Promise.resolve() : nextTask());
 
 /** Differs from its last value if the page has changed or started anything since. */
 const stirSoFar = () => `${pendingWork().steps},${mutations}`;
@@ -138,6 +160,8 @@ async function settle(requestPatience, timerPatience) {
   const began = performance.now();
   let timersUntil = began + timerPatience;
   let before = '';
+  // A page that has already answered, and started nothing, is done.
+  if (actionBegan && mutations > mutationsAtStart && hasNothingQueued() && !reactingAnimations().length) return false;
   for (;;) {
     await nextTask();
     const { timers, requests } = pendingWork();

@@ -188,15 +188,20 @@
   });
 
   // Frameworks schedule their rendering through message ports.
-  wrap(MessagePort.prototype, 'postMessage', (original, self, args) => {
-    begin(currentCause(), 'timers')();
-    return apply(original, self, args);
-  });
+  for (const channel of [MessagePort.prototype, BroadcastChannel.prototype]) {
+    wrap(channel, 'postMessage', (original, self, args) => {
+      begin(currentCause(), 'timers')();
+      return apply(original, self, args);
+    });
+  }
 
   // Observers report at the next frame.
   const nextFrame = window.requestAnimationFrame.bind(window);
+  /** Whether the page may be watching its own layout. One that ran before this script may be. */
+  let observes = document.readyState !== 'loading';
   for (const observer of [IntersectionObserver, ResizeObserver]) {
     wrap(observer.prototype, 'observe', (original, self, args) => {
+      observes = true;
       if (currentCause()) nextFrame(() => later(begin(currentCause(), 'timers')));
       return apply(original, self, args);
     });
@@ -206,7 +211,7 @@
     action = event.detail ? { longestTimer: event.detail, timers: 0, requests: 0, steps: 0 } : null;
     running = undefined;
   });
-  on(bus, 'yoke:work', () => tell('yoke:answer', action ? `${action.timers},${action.requests},${action.steps},${Number(action.failed ?? 0)}` : ''));
+  on(bus, 'yoke:work', () => tell('yoke:answer', action ? `${action.timers},${action.requests},${action.steps},${Number(action.failed ?? 0)},${Number(observes)}` : ''));
 
   const closedHosts = new WeakSet();
   wrap(Element.prototype, 'attachShadow', (original, self, args) => {
