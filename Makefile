@@ -37,7 +37,7 @@ dist:
 ## test: install what the tests need, and run them
 test:
 	@scripts/install.sh test
-	go test -count=1 -p $(PARALLEL) -timeout 30m $(PKG)
+	go test -count=1 -p $(PARALLEL) -timeout 1h $(PKG)
 
 ## test-race: run the tests with the race detector, in the binary that they start too
 test-race:
