@@ -11,13 +11,16 @@ function fieldOf(ref) {
   return inner.length === 1 && !floatsFrom(el, inner[0]) ? inner[0] : el;
 }
 
+/** @param {Element} el */
+const floats = (el) => /absolute|fixed/.test(getComputedStyle(el).position);
+
 /**
  * Says whether inner is in a list that has dropped down from el, as a filter box or an option is.
  * @param {Element} el
  * @param {Element} inner
  */
 function floatsFrom(el, inner) {
-  const popup = nearest(parentOf(inner), (outer) => outer === el || /absolute|fixed/.test(getComputedStyle(outer).position));
+  const popup = nearest(parentOf(inner), (outer) => outer === el || floats(outer));
   return popup !== null && popup !== el && holds(el, popup) && !encloses(el.getBoundingClientRect(), popup.getBoundingClientRect()) && popup.clientHeight > 1.5 * inner.clientHeight;
 }
 
@@ -248,7 +251,7 @@ function findOption(wanted) {
  */
 function isListOpen(ref) {
   if (!aimed?.isConnected) return fieldOf(ref).matches('[aria-expanded=true]');
-  const popup = nearest(aimed, (outer) => /absolute|fixed/.test(getComputedStyle(outer).position));
+  const popup = nearest(aimed, floats);
   return isDrawn(aimed) && popup !== null && !holds(popup, byRef.get(ref)?.element.deref() ?? popup);
 }
 

@@ -148,7 +148,7 @@ function hasNothingQueued() {
 const afterQueued = () => (hasNothingQueued() ? Promise.resolve() : nextTask());
 
 /** Differs from its last value if the page has changed or started anything since. */
-const stirSoFar = () => `${pendingWork().steps},${mutations}`;
+const stirSoFar = (steps = pendingWork().steps) => `${steps},${mutations}`;
 
 /**
  * Waits until the work that was set off is done.
@@ -164,7 +164,7 @@ async function settle(requestPatience, timerPatience) {
   if (actionBegan && mutations > mutationsAtStart && hasNothingQueued() && !reactingAnimations().length) return false;
   for (;;) {
     await nextTask();
-    const { timers, requests } = pendingWork();
+    const { timers, requests, steps } = pendingWork();
     const now = performance.now();
     if (requests) {
       if (now - began > requestPatience) return true;
@@ -174,7 +174,7 @@ async function settle(requestPatience, timerPatience) {
       return false;
     } else if (timers) {
       await nextProgress(timersUntil - now + 1);
-    } else if (before !== (before = stirSoFar())) {
+    } else if (before !== (before = stirSoFar(steps))) {
       continue;
     } else {
       const animations = reactingAnimations();
