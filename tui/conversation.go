@@ -21,7 +21,7 @@ type conversation struct {
 	cancel   context.CancelFunc // set while a run is live
 	began    time.Time
 	next     []string // messages that came just as the run began or ended
-	afterRun func()   // if set, is called once the run has ended
+	afterRun []func() // called once the run has ended
 	picked   bool     // the person chose its tab, so the next task stays there
 
 	pictures int    // kept of this run

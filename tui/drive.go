@@ -118,12 +118,12 @@ func (m *model) reopen(string) error {
 	case !m.link.CanReopen:
 		return errors.New("this browser cannot have a window here: there is no display, or it is attached; drive it with /snapshot, /click and /type")
 	default:
-		c.next, c.afterRun = nil, func() {
+		c.next, c.afterRun = nil, append(c.afterRun, func() {
 			m.restart(c, map[bool]string{
 				true:  "The window is open. Do your part there, and then /continue carries on.",
 				false: "The window is open. Do your part there, and then start the run again.",
 			}[c.agent.Unfinished()])
-		}
+		})
 		c.cancel()
 	}
 	return nil

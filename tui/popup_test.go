@@ -207,6 +207,16 @@ func TestAnsweringADialog(t *testing.T) {
 	})
 }
 
+func TestCompactingWaitsForTheRun(t *testing.T) {
+	play(t, 120, 36, func(s *stage) {
+		s.reorder()
+		s.say("/compact")
+		s.sees("will be compacted when this run ends")
+		s.press(esc)
+		s.sees("Compacted the context")
+	})
+}
+
 func TestReset(t *testing.T) {
 	play(t, 120, 36, func(s *stage) {
 		s.reorder()

@@ -267,8 +267,9 @@ func (m *model) launch(c *conversation, run func(context.Context)) {
 		run(ctx)
 		m.post(func() {
 			next, after := c.next, c.afterRun
-			if c.cancel, c.next, c.afterRun = nil, nil, nil; after != nil {
-				after()
+			c.cancel, c.next, c.afterRun = nil, nil, nil
+			for _, do := range after {
+				do()
 			}
 			for _, text := range next {
 				m.say(text)
@@ -337,11 +338,16 @@ func (m *model) cycleMode() {
 	m.setMode(map[gate.Mode]gate.Mode{gate.Ask: gate.Act, gate.Act: gate.Dev, gate.Dev: gate.Ask}[m.conv.mode])
 }
 
+// compact waits for a run, whose answer is on screen a moment before it ends.
 func (m *model) compact(string) error {
-	if m.conv.running() {
-		return m.errBusy()
+	c := m.conv
+	now := func() { m.do("Compacting", c.agent.Compact, func() {}) }
+	if c.running() {
+		c.afterRun = append(c.afterRun, now)
+		m.flash("The context will be compacted when this run ends")
+	} else {
+		now()
 	}
-	m.do("Compacting", m.conv.agent.Compact, func() {})
 	return nil
 }
 
