@@ -245,6 +245,8 @@ func (b *Browser) route(event *port.Event) {
 		if t := lookup(b, b.tabs, lost.TargetID); t != nil {
 			t.loseLease(lost.Driver)
 		}
+	} else if request, ok := port.Decode(event, port.WorkerRequested); ok {
+		b.workerRequested(request)
 	} else if pressed, ok := port.Decode(event, port.Pressed); ok {
 		b.pressed(pressed)
 	} else if strings.HasPrefix(string(event.Method), "Browser.download") {

@@ -31,7 +31,9 @@ const (
 type watchman struct {
 	decide func(Request) error
 	cancel context.CancelFunc
-	tab    *Tab      // the tab of the action, which hears of its popups' refusals
+	tab    *Tab   // the tab of the action, which hears of its popups' refusals
+	page   string // the address at which it began
+	began  time.Time
 	ended  time.Time // zero while the action runs; guarded by that tab's lock
 }
 
@@ -79,7 +81,7 @@ func (t *Tab) guardWith(action context.Context, guard Guard) (settled func()) {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(action))
-	w := &watchman{decide: func(request Request) error { return guard(ctx, request) }, cancel: cancel, tab: t}
+	w := &watchman{decide: func(request Request) error { return guard(ctx, request) }, cancel: cancel, tab: t, page: t.Page().URL, began: time.Now()}
 	stop := context.AfterFunc(action, cancel)
 	t.update(func() {
 		if earlier := t.hold.watchman; earlier != nil && earlier.tab == t {

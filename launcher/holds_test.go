@@ -96,3 +96,36 @@ func TestOnlyADriversOwnPopupsStayPaused(t *testing.T) {
 	driver.Close()
 	driven.Await(t, "GET", "/ran")
 }
+
+func TestASharedWorkersRequestNeedsEveryDriversYes(t *testing.T) {
+	browser := testkit.Browser(t)
+	person, first, second := connect(t, browser), connect(t, browser), connect(t, browser)
+	site := testkit.NewSite(t, testkit.Pages{
+		"/": `<script>const {port} = new SharedWorker("/shared.js");
+			const pay = () => new Promise((done) => { port.onmessage = (event) => done(event.data); port.postMessage(0) })</script>`,
+		"/shared.js": `onconnect = ({ports: [port]}) => port.onmessage = () =>
+			fetch("/pay", {method: "POST"}).then(() => "sent", () => "failed").then((outcome) => port.postMessage(outcome))`,
+		"/pay": "paid",
+	})
+	tab, page := person.open(site.URL)
+	equal(t, "with no driver", person.eval(page, "pay()"), "sent")
+
+	must(first, port.Lease, port.LeaseParams{TargetID: tab})
+	must(second, port.Lease, port.LeaseParams{TargetID: second.newTab()})
+	held := func(c *client) args {
+		return args{"requestId": c.await(port.WorkerRequested.Method).Get("paused.requestId").Str}
+	}
+	equal(t, "the page's own request", person.eval(page, `fetch("/pay").then((response) => response.text())`), "paid")
+
+	person.eval(page, "window.outcome = pay(); 0")
+	first.do(first.Browser(), "Fetch.continueRequest", held(first))
+	second.do(second.Browser(), "Fetch.continueRequest", held(second))
+	equal(t, "with both drivers' yes", person.eval(page, "outcome"), "sent")
+
+	person.eval(page, "window.outcome = pay(); 0")
+	first.do(first.Browser(), "Fetch.continueRequest", held(first))
+	held(second)
+	second.Close()
+	equal(t, "with a driver gone", person.eval(page, "outcome"), "failed")
+	equal(t, "posts", len(site.HitsTo("POST", "/pay")), 2)
+}

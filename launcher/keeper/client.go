@@ -166,6 +166,9 @@ func (k *keeper) depart(c *client) {
 			close(c.released)
 		})
 	})
+	for _, request := range k.workers.awaiting(c) {
+		k.failWorker(request)
+	}
 	k.tabs.releaseAll(c)
 	k.withdrawQuestions(c)
 	k.watchIdle()

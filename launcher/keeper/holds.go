@@ -119,6 +119,7 @@ func (k *keeper) checkAlive(c *client) {
 	time.AfterFunc(pingInterval, func() {
 		holding := false
 		k.locked(func() {
+			holding = len(k.workers.awaiting(c)) > 0
 			c.browser.walk(func(s *session) { holding = holding || s.waiting || len(s.paused) > 0 })
 			c.checking = holding
 		})

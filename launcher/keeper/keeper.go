@@ -69,6 +69,7 @@ type keeper struct {
 	sessions  map[string]*session
 	clients   map[*client]struct{}
 	tabs      tabList
+	workers   sharedWorkers
 	questions []*question
 	refs      int
 }
@@ -85,6 +86,7 @@ func newKeeper(options Options, quit context.CancelFunc) *keeper {
 		sessions: map[string]*session{},
 		clients:  map[*client]struct{}{},
 		tabs:     tabList{current: map[string]string{}, owners: map[string]string{}},
+		workers:  sharedWorkers{running: map[string]sharedWorker{}, held: map[string]*workerRequest{}},
 	}
 	k.commands = k.domain()
 	return k
@@ -159,6 +161,7 @@ func (k *keeper) prepare(ctx context.Context) error {
 		k.call(k.root, "Target.getBrowserContexts", nil, func(contexts gjson.Result, _ error) {
 			k.tabs.defaultContext = contexts.Get("defaultBrowserContextId").String()
 		})
+		k.followWorkers()
 		k.call(k.root, "Target.setDiscoverTargets", args{"discover": true}, func(_ gjson.Result, err error) {
 			if err != nil || k.options.Attached != "" {
 				outcome <- err

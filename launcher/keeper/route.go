@@ -141,9 +141,16 @@ func (k *keeper) noteEvent(s *session, event message) {
 	case "Target.targetDestroyed":
 		if s == k.root {
 			k.tabs.remove(event.param("targetId"))
+			delete(k.workers.running, event.param("targetId"))
 		}
+	case "Inspector.targetCrashed":
+		k.leaveWorker(s)
 	case "Fetch.requestPaused":
-		k.notePaused(s, event.param("requestId"))
+		if s == k.root {
+			k.workerPaused(event)
+		} else {
+			k.notePaused(s, event.param("requestId"))
+		}
 	case "Page.javascriptDialogOpening", "Page.javascriptDialogClosed":
 		k.noteDialog(s, event)
 	default:
@@ -160,6 +167,8 @@ func (k *keeper) noteAttached(parent *session, event message) {
 	k.sessions[s.id] = s
 	k.tabs.update(info) // A client may hear of a tab before the root does.
 	switch {
+	case parent == k.root && info.Get("type").String() == "shared_worker":
+		k.workerAppeared(s, info)
 	case s.observes != nil:
 		k.record(s)
 	case s.client != nil && event.params.Get("waitingForDebugger").Bool():
@@ -209,6 +218,7 @@ func (k *keeper) fromClient(c *client, msg message) {
 		refuse(codeFailed, "yoke never closes a browser that it has only attached to")
 	case msg.method == "Target.detachFromTarget":
 		k.detachFor(s, msg)
+	case k.judgedWorker(c, msg):
 	default:
 		s.noteCommand(msg)
 		c.noteOpening(msg)

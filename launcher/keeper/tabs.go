@@ -104,6 +104,16 @@ func (l *tabList) leasedBy(target string, c *client) bool {
 	return t != nil && t.holder == c
 }
 
+// driversIn lists the clients that lease a tab in a browser context.
+func (l *tabList) driversIn(context string) (drivers []*client) {
+	for _, t := range l.open {
+		if t.holder != nil && t.context == context && !slices.Contains(drivers, t.holder) {
+			drivers = append(drivers, t.holder)
+		}
+	}
+	return drivers
+}
+
 func (l *tabList) releaseAll(c *client) {
 	for _, t := range l.open {
 		if t.takenBy == c {
@@ -187,6 +197,7 @@ func (k *keeper) lease(c *client, p port.LeaseParams, reply func(port.Tab, error
 			return
 		}
 		t.holder, t.driver = c, p.Driver
+		k.holdWorkers()
 		if contested {
 			k.notify(former, port.LeaseLost.Method, k.tabs.describe(t))
 		}

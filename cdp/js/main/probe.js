@@ -141,13 +141,15 @@
    * @param {string} name
    * @param {string} outcome
    * @param {number} [patience] Milliseconds to wait, where no outcome is promised.
-   * @param {(self: any) => EventTarget} [sourceOf]
+   * @param {(self: any) => EventTarget | false} [sourceOf] False for a call that has no such outcome.
    */
   function trackEvent(owner, name, outcome, patience, sourceOf = (self) => self) {
     wrap(owner, name, (original, self, args) => {
+      const source = sourceOf(self);
+      if (!source) return apply(original, self, args);
       const cause = currentCause();
       const end = begin(cause, patience ? 'timers' : 'requests');
-      if (cause) on(sourceOf(self), outcome, end, true);
+      if (cause) on(source, outcome, end, true);
       if (cause && patience) later(end, patience);
       try {
         return apply(original, self, args);
@@ -178,6 +180,17 @@
   for (const name of ['readAsText', 'readAsDataURL', 'readAsArrayBuffer']) trackEvent(FileReader.prototype, name, 'loadend');
   trackEvent(WebSocket.prototype, 'send', 'message', 700);
   trackEvent(Worker.prototype, 'postMessage', 'message', 700);
+  const workerPorts = new WeakSet();
+  const workerPort = window.SharedWorker && Object.getOwnPropertyDescriptor(SharedWorker.prototype, 'port');
+  if (workerPort) {
+    wrap(workerPort, 'get', (original, self, args) => {
+      const port = apply(original, self, args);
+      workerPorts.add(port);
+      return port;
+    });
+    Object.defineProperty(SharedWorker.prototype, 'port', workerPort);
+  }
+  trackEvent(MessagePort.prototype, 'postMessage', 'message', 700, (port) => workerPorts.has(port) && port);
   for (const name of ['back', 'forward', 'go']) trackEvent(History.prototype, name, 'popstate', 500, () => window);
 
   wrap(IDBDatabase.prototype, 'transaction', (original, self, args) => {
