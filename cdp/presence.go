@@ -185,6 +185,9 @@ func (b *Browser) repeatPresence() {
 	for {
 		select {
 		case <-b.conn.Done():
+			for _, t := range b.Attached() {
+				t.update(t.hold.drop) // Its cards ask about requests that are held no longer.
+			}
 			return
 		case <-ticker.C:
 		}

@@ -116,6 +116,9 @@ func (t *Tab) Target() target.ID { return t.target }
 // Public reports whether the tab is in the context without cookies.
 func (t *Tab) Public() bool { return t.public }
 
+// Foreign reports whether the tab is in a browser that yoke has only attached to.
+func (t *Tab) Foreign() bool { return t.browser.status.Attached != "" }
+
 // Page returns what the tab was last known to show, without asking it.
 func (t *Tab) Page() Page {
 	t.mu.Lock()

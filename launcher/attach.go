@@ -27,8 +27,11 @@ import (
 const (
 	attachLimit = 10 * time.Second
 	// consentLimit leaves time to answer a browser that asks before it lets a debugger in.
-	consentLimit = 30 * time.Second
+	consentLimit   = 30 * time.Second
+	redialInterval = 250 * time.Millisecond
 )
+
+var errNoDebugPort = errors.New("not as a debug port does")
 
 // parseAttach reads an --attach address. Its errors never repeat the address,
 // which may hold a token.
@@ -91,12 +94,41 @@ func keepAttached(ctx context.Context, given orders, ready func(port.Address) er
 	if err != nil {
 		return err
 	}
-	defer func() { _ = socket.CloseNow() }() // It can only report that it was closed already.
-	socket.SetReadLimit(-1)
-	if err := keeper.Run(ctx, socketLink{socket}, keeper.Options{Attached: public(address)}, ready); err != nil {
-		return cannotAttach(address, err)
+	shown := address
+	if typed, err := parseAttach(given.Attach); err == nil && !isEveryday(given.Attach) {
+		shown = typed
+	}
+	// The sockets outlast ctx, so that the keeper can fail what is held as it stops.
+	open, closeAll := context.WithCancel(context.WithoutCancel(ctx))
+	defer closeAll()
+	options := keeper.Options{Attached: public(shown), Redial: func(ctx context.Context) (keeper.Link, error) {
+		socket, err := redial(ctx, address, given.Header)
+		if err != nil {
+			return nil, cannotAttach(shown, err)
+		}
+		return newSocketLink(open, socket), nil
+	}}
+	if err := keeper.Run(ctx, newSocketLink(open, socket), options, ready); err != nil {
+		return cannotAttach(shown, err)
 	}
 	return nil
+}
+
+// redial keeps trying a socket that has dropped, unless it is plain that the browser has gone.
+func redial(ctx context.Context, address *url.URL, header http.Header) (*websocket.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, attachLimit)
+	defer cancel()
+	for {
+		socket, err := dialSocket(ctx, address, header, attachLimit)
+		if err == nil || errors.Is(err, errRefused) || errors.Is(err, errNoDebugPort) {
+			return socket, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(redialInterval):
+		}
+	}
 }
 
 func cannotAttach(address *url.URL, err error) error {
@@ -110,6 +142,7 @@ func cannotAttach(address *url.URL, err error) error {
 	return fmt.Errorf("cannot attach to %s: %s. %s", public(address), attachCause(err), advice)
 }
 
+// dialBrowser returns a socket to the browser, and that socket's own address.
 func dialBrowser(ctx context.Context, given orders) (*websocket.Conn, *url.URL, error) {
 	if isEveryday(given.Attach) {
 		return dialEveryday(ctx)
@@ -129,7 +162,7 @@ func dialBrowser(ctx context.Context, given orders) (*websocket.Conn, *url.URL, 
 	if err != nil {
 		return nil, nil, cannotAttach(address, err)
 	}
-	return socket, address, nil
+	return socket, found, nil
 }
 
 // clientFor follows no redirect with headers, which would hand them to another host.
@@ -146,7 +179,7 @@ func dialSocket(ctx context.Context, address *url.URL, header http.Header, limit
 	options := &websocket.DialOptions{HTTPHeader: header, HTTPClient: clientFor(header)}
 	socket, response, err := websocket.Dial(ctx, address.String(), options) //nolint:bodyclose // Dial owns the body.
 	if err != nil && response != nil {
-		return nil, fmt.Errorf("it answered %s, not as a debug port does", statusText(response))
+		return nil, fmt.Errorf("it answered %s, %w", statusText(response), errNoDebugPort)
 	}
 	return socket, err
 }
@@ -167,7 +200,7 @@ func discover(ctx context.Context, address *url.URL, header http.Header) (*url.U
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("it answered %s, not as a debug port does", statusText(response))
+		return nil, fmt.Errorf("it answered %s, %w", statusText(response), errNoDebugPort)
 	}
 	var version struct {
 		Socket string `json:"webSocketDebuggerUrl"`
@@ -208,6 +241,13 @@ func attachCause(err error) string {
 
 // socketLink reaches someone else's browser. Closing the socket ends its calls.
 type socketLink struct{ socket *websocket.Conn }
+
+// newSocketLink closes the socket when ctx ends.
+func newSocketLink(ctx context.Context, socket *websocket.Conn) socketLink {
+	socket.SetReadLimit(-1)
+	context.AfterFunc(ctx, func() { _ = socket.CloseNow() }) // It can only report that it was closed already.
+	return socketLink{socket}
+}
 
 func (l socketLink) Read() ([]byte, error) {
 	_, msg, err := l.socket.Read(context.Background())

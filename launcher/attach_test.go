@@ -27,7 +27,7 @@ func TestAttachFindsTheEverydayBrowser(t *testing.T) {
 	_, _, err := launcher.Connect(testkit.Context(t), everyday)
 	failsWith(t, err, "chrome://inspect")
 
-	host, _ := outsideBrowser(t, filepath.Join(config, "chromium"))
+	host, _ := testkit.OutsideBrowser(t, filepath.Join(config, "chromium"))
 	connect(t, everyday)
 	equal(t, "asks again", everyday.NeedsConsent(), false)
 	status := must(connect(t, everyday), port.GetStatus, cdp.Empty{})
@@ -39,7 +39,7 @@ func TestAttachFindsTheEverydayBrowser(t *testing.T) {
 }
 
 func TestAttachSendsHeadersOverTLS(t *testing.T) {
-	host, path := outsideBrowser(t, testkit.TempDir(t))
+	host, path := testkit.OutsideBrowser(t, testkit.TempDir(t))
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})
 	farm := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Key") != "hunter2" {

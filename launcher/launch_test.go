@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -173,29 +172,15 @@ func TestClosingTheBrowserEndsItsKeeper(t *testing.T) {
 	equal(t, "tabs after starting again", len(must(connect(t, browser), port.GetTabs, cdp.Empty{}).Tabs), 1)
 }
 
-// outsideBrowser starts a Chromium that is not yoke's, and returns its debug address and socket path.
-func outsideBrowser(t testing.TB, profile string) (host, path string) {
-	flags := strings.Split(strings.ReplaceAll(testkit.LoopbackFlags, " --", "\n--"), "\n")
-	flags = append(flags, "--headless=new", "--no-sandbox", "--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
-	testkit.Background(t, exec.Command(testkit.Chromium(t), flags...))
-	var fields []string
-	testkit.Eventually(t, "the outside browser", func() bool {
-		content, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
-		fields = strings.Fields(string(content))
-		return len(fields) == 2
-	})
-	return "127.0.0.1:" + fields[0], fields[1]
-}
-
 func TestLockedProfile(t *testing.T) {
 	browser := testkit.Browser(t)
-	outsideBrowser(t, filepath.Join(paths.Profiles(), browser.Profile))
+	testkit.OutsideBrowser(t, filepath.Join(paths.Profiles(), browser.Profile))
 	_, _, err := launcher.Connect(testkit.Context(t), browser)
 	failsWith(t, err, "is in use by another browser (process ")
 }
 
 func TestAttachedBrowserIsSharedAndNeverClosed(t *testing.T) {
-	host, path := outsideBrowser(t, testkit.TempDir(t))
+	host, path := testkit.OutsideBrowser(t, testkit.TempDir(t))
 	site := testkit.NewSite(t, checkout)
 	first := connect(t, launcher.Options{Attach: host})
 	status := must(connect(t, launcher.Options{Attach: "http://" + host + "/"}), port.GetStatus, cdp.Empty{})
@@ -298,6 +283,6 @@ func BenchmarkConnect(b *testing.B) {
 		}
 	}
 	b.Run("launch", start(testkit.Browser(b)))
-	host, _ := outsideBrowser(b, testkit.TempDir(b))
+	host, _ := testkit.OutsideBrowser(b, testkit.TempDir(b))
 	b.Run("attach", start(launcher.Options{Attach: host}))
 }

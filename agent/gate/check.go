@@ -78,6 +78,18 @@ func (g *Gate) OutcomeUnknown() {
 	}
 }
 
+// HoldLost notes that the browser may have let go of the latest call's held writes, as it
+// does when the socket to it drops. As after OutcomeUnknown, only a person can repeat them.
+func (g *Gate) HoldLost() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.last != nil {
+		for _, held := range g.last.withheld {
+			g.state.Unknown[held] = true
+		}
+	}
+}
+
 func (a *action) checkOpen(ctx context.Context) error {
 	a.gate.follow(a)
 	if len(a.Targets) > 0 { // The address comes from a link, and so tells of its page.

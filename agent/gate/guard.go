@@ -23,6 +23,7 @@ type action struct {
 	cleared  set // the sites that it may reach
 	approved *approval
 	sent     []string // digests of the commits and POSTs that have left
+	withheld []string // digests of the writes that were held for a yes
 	loaded   bool     // it has led to another page
 	refused  error
 }
@@ -59,6 +60,12 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 	if a.weigh(r).empty() {
 		a.gate.announce(a.pass(r, need{})...)
 		return nil
+	}
+
+	if r.writes() {
+		a.gate.mu.Lock()
+		a.withheld = append(a.withheld, r.digest())
+		a.gate.mu.Unlock()
 	}
 
 	// One at a time, so that the answer for one request settles those held with it.

@@ -170,6 +170,9 @@ func (c *call) run(ctx context.Context) (err error) {
 	if errors.Is(err, port.ErrClosed) && guard != nil || c.result.Wrote && errors.Is(err, cdp.ErrCrashed) {
 		s.options.Gate.OutcomeUnknown()
 	}
+	if errors.Is(err, port.ErrClosed) && guard != nil && c.on.Foreign() {
+		s.options.Gate.HoldLost()
+	}
 	return err
 }
 

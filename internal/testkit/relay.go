@@ -20,9 +20,10 @@ type Relay struct {
 	// URL is the server's, with the relay's port.
 	URL string
 
-	mu   sync.Mutex
-	open []net.Conn
-	down bool
+	mu         sync.Mutex
+	open       []net.Conn
+	down       bool
+	turnedAway int
 }
 
 // NewRelay stands in front of the server at this URL until the test ends.
@@ -62,6 +63,9 @@ func (r *Relay) carry(client net.Conn, host string) {
 	defer server.Close()
 	r.mu.Lock()
 	down := r.down
+	if down {
+		r.turnedAway++
+	}
 	r.open = append(r.open, client, server)
 	r.mu.Unlock()
 	if down {
@@ -89,6 +93,13 @@ func (r *Relay) SetDown(down bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.down = down
+}
+
+// TurnedAway counts the connections that came while the relay was down.
+func (r *Relay) TurnedAway() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.turnedAway
 }
 
 func (h *Home) addressFile() string { return filepath.Join(h.Dir, "run", "profile-default.json") }

@@ -37,18 +37,13 @@ const (
 // ErrBrowserGone means that the browser went away before it was ready.
 var ErrBrowserGone = errors.New("the browser closed its connection")
 
-// Link carries whole protocol messages to and from the browser. Its owner
-// closes it once Run has returned.
-type Link interface {
-	Read() ([]byte, error)
-	Write(msg []byte) error
-}
-
 // Options describes the browser at the other end of the link.
 type Options struct {
 	Attached  string // the address of someone else's browser, which is never closed
 	Headless  bool
 	IdleLimit time.Duration // quit after this long without a client; 0 for never
+	// Redial, if set, replaces a link that breaks while a client is connected.
+	Redial func(context.Context) (Link, error)
 }
 
 type keeper struct {
@@ -86,7 +81,7 @@ func newKeeper(options Options, quit context.CancelFunc) *keeper {
 		sessions: map[string]*session{},
 		clients:  map[*client]struct{}{},
 		tabs:     tabList{current: map[string]string{}, owners: map[string]string{}},
-		workers:  sharedWorkers{running: map[string]sharedWorker{}, held: map[string]*workerRequest{}},
+		workers:  newSharedWorkers(),
 	}
 	k.commands = k.domain()
 	return k
@@ -98,9 +93,7 @@ func Run(ctx context.Context, link Link, options Options, ready func(port.Addres
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
 	k := newKeeper(options, quit)
-	go k.readBrowser(link)
-	go k.outbox.pump(link.Write)
-	defer k.outbox.close()
+	go k.carry(ctx, link)
 	defer k.stop()
 
 	if err := k.prepare(ctx); err != nil {
@@ -138,18 +131,6 @@ func (k *keeper) after(delay time.Duration, step func()) {
 	time.AfterFunc(delay, func() { k.locked(step) })
 }
 
-func (k *keeper) readBrowser(link Link) {
-	defer close(k.gone)
-	for {
-		raw, err := link.Read()
-		if err != nil {
-			return
-		}
-		msg := peek(raw)
-		k.locked(func() { k.fromBrowser(msg) })
-	}
-}
-
 // prepare learns about the browser, and waits for the first tab of yoke's own.
 func (k *keeper) prepare(ctx context.Context) error {
 	outcome := make(chan error, 1)
@@ -161,8 +142,7 @@ func (k *keeper) prepare(ctx context.Context) error {
 		k.call(k.root, "Target.getBrowserContexts", nil, func(contexts gjson.Result, _ error) {
 			k.tabs.defaultContext = contexts.Get("defaultBrowserContextId").String()
 		})
-		k.followWorkers()
-		k.call(k.root, "Target.setDiscoverTargets", args{"discover": true}, func(_ gjson.Result, err error) {
+		k.follow(func(_ gjson.Result, err error) {
 			if err != nil || k.options.Attached != "" {
 				outcome <- err
 				return
@@ -180,6 +160,12 @@ func (k *keeper) prepare(ctx context.Context) error {
 	case <-time.After(startLimit):
 		return fmt.Errorf("the browser did not answer within %v", startLimit)
 	}
+}
+
+// follow asks the browser to tell of its tabs and workers.
+func (k *keeper) follow(then func(gjson.Result, error)) {
+	k.followWorkers()
+	k.call(k.root, "Target.setDiscoverTargets", args{"discover": true}, then)
 }
 
 // sizePage sizes a headless window by its page: --window-size counts the toolbar.

@@ -21,6 +21,10 @@ type sharedWorkers struct {
 	held    map[string]*workerRequest
 }
 
+func newSharedWorkers() sharedWorkers {
+	return sharedWorkers{running: map[string]sharedWorker{}, held: map[string]*workerRequest{}}
+}
+
 type sharedWorker struct{ url, context string }
 
 // workerRequest goes from one client to the next, and on only when all have let it.
