@@ -160,24 +160,31 @@ type saved struct {
 
 // checkpoint saves the conversation as it should be found after a crash.
 func (a *Agent) checkpoint(granted gate.State) {
+	_ = a.save(granted) // The journal has reported it.
+}
+
+// save is checkpoint for a caller that must know whether it worked.
+func (a *Agent) save(granted gate.State) (err error) {
 	j := &a.journal
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.write(func(ctx context.Context) error {
-		state, err := json.Marshal(saved{cmp.Or(a.shelved, &a.memory).withoutImages(), granted, a.gate.Mode()})
-		if err != nil {
-			return err
+		var state []byte
+		if state, err = json.Marshal(saved{cmp.Or(a.shelved, &a.memory).withoutImages(), granted, a.gate.Mode()}); err == nil {
+			err = j.store.SaveCheckpoint(ctx, a.memory.ID, state)
 		}
-		return j.store.SaveCheckpoint(ctx, a.memory.ID, state)
+		return err
 	})
+	return err
 }
 
 // beforeCommit records a commit as unanswered before it can leave, so that after
 // a crash only a person can have it sent again. The gate calls it from any goroutine.
-func (a *Agent) beforeCommit(ifLost gate.State) {
+func (a *Agent) beforeCommit(ifLost gate.State) error {
 	if r := a.running(); r != nil {
-		r.atRisk(ifLost)
+		return r.atRisk(ifLost)
 	}
+	return nil
 }
 
 func (a *Agent) restore(ctx context.Context, conversation int64) error {

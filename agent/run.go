@@ -51,12 +51,17 @@ type risk struct {
 	inCall bool
 }
 
-func (r *run) atRisk(ifLost gate.State) {
+// atRisk fails if the checkpoint is not saved, and an older one could be continued from.
+func (r *run) atRisk(ifLost gate.State) error {
 	r.risk.mu.Lock()
 	defer r.risk.mu.Unlock()
-	if r.risk.inCall {
-		r.checkpoint(ifLost)
+	if !r.risk.inCall {
+		return nil
 	}
+	if err := r.save(ifLost); r.memory.ID != 0 && !r.scripted {
+		return err
+	}
+	return nil
 }
 
 func (r *run) setInCall(inCall bool) {

@@ -196,24 +196,38 @@ func (a *action) checkInput(ctx context.Context) error {
 		return err
 	}
 	if a.approved != nil {
-		g.announce(a.approved.digest)
+		if err := g.announce(a.approved.digest); err != nil {
+			g.follow(nil)
+			return err
+		}
 	}
 	return a.giveFiles(files, n.at.site)
 }
 
-// announce tells OnCommit's listener that these are about to leave.
-func (g *Gate) announce(digests ...string) {
+// announce tells OnCommit's listener that these are about to leave, and refuses them if it cannot record that.
+func (g *Gate) announce(digests ...string) error {
 	g.mu.Lock()
 	notify := g.onCommit
 	g.mu.Unlock()
 	if notify == nil || len(digests) == 0 {
-		return
+		return nil
 	}
 	ifLost := g.State()
 	for _, sent := range digests {
 		ifLost.Unknown[sent] = true
 	}
-	notify(ifLost)
+	err := notify(ifLost)
+	if err == nil {
+		return nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.neededPerson = true
+	return &Refusal{
+		Reason:      "yoke cannot record that this is being sent, so a continued run could send it twice: " + err.Error(),
+		Instead:     "Nothing was sent. Tell the person.",
+		NeedsPerson: true,
+	}
 }
 
 // follow makes a the latest call that could change a page, and returns the one before.

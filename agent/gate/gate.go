@@ -44,7 +44,7 @@ type Gate struct {
 	mu           sync.Mutex
 	mode         Mode
 	asker        Asker
-	onCommit     func(State)
+	onCommit     func(State) error
 	forbidden    map[string]place
 	state        State
 	denied       set // what the person has refused since their last message
@@ -104,7 +104,8 @@ func (g *Gate) SetAsker(asker Asker) {
 
 // OnCommit has notify hear of each commit or POST just before it is let go. ifLost
 // is the state to resume from should the process die before the outcome is known.
-func (g *Gate) OnCommit(notify func(ifLost State)) {
+// If notify fails, the commit is refused.
+func (g *Gate) OnCommit(notify func(ifLost State) error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.onCommit = notify

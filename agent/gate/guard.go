@@ -58,8 +58,7 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 	}
 	r := readRequest(request, at)
 	if a.weigh(r).empty() {
-		a.gate.announce(a.pass(r, need{})...)
-		return nil
+		return a.gate.announce(a.pass(r, need{})...)
 	}
 
 	if r.writes() {
@@ -76,16 +75,16 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 		return context.Cause(ctx)
 	}
 	n := a.weigh(r)
-	if err := a.obtain(ctx, r, n); err != nil {
-		if r.writes() {
-			a.gate.mu.Lock()
-			a.gate.stopped[r.endpoint()] = true
-			a.gate.mu.Unlock()
-		}
-		return err
+	err := a.obtain(ctx, r, n)
+	if err == nil {
+		err = a.gate.announce(a.pass(r, n)...)
 	}
-	a.gate.announce(a.pass(r, n)...)
-	return nil
+	if err != nil && r.writes() {
+		a.gate.mu.Lock()
+		a.gate.stopped[r.endpoint()] = true
+		a.gate.mu.Unlock()
+	}
+	return err
 }
 
 func (a *action) obtain(ctx context.Context, r held, n need) error {

@@ -123,7 +123,7 @@ func TestNothingIsSentAgainAfterNoAnswer(t *testing.T) {
 	s.free(s.do(click(mail, "Save"), fetch("POST", "/x", "n=2")))
 
 	var ifLost State
-	s.OnCommit(func(state State) { ifLost = state })
+	s.OnCommit(func(state State) error { ifLost = state; return nil })
 	s.free(s.do(click(mail, "Send")))
 	s.Restore(ifLost)
 	s.asked(CommitCard, s.do(click(mail, "Send")))

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"yoke/internal/paths"
 	"yoke/internal/testkit"
 )
@@ -55,6 +57,51 @@ func TestADiskThatTakesNothingMore(t *testing.T) {
 		if cmd.Stdout = full; cmd.Run() == nil {
 			t.Errorf("yoke %v lost its output, and reported success", command)
 		}
+	}
+}
+
+func TestACommitThatCannotBeRecordedIsNotSent(t *testing.T) {
+	t.Parallel()
+	for name, label := range map[string]string{"known by its control": "Pay now", "known by its request": "Close"} {
+		t.Run(name, func(t *testing.T) {
+			home := testkit.NewHome(t)
+			site := testkit.NewSite(t, testkit.Pages{
+				"/":    `<button onclick="fetch('/pay', {method: 'POST'}).then(() => document.body.append('Paid'))">` + label + `</button>`,
+				"/pay": "ok",
+			})
+			home.Must("go", site.URL)
+			started := make(chan int, 1)
+			model := testkit.NewModel(t, func(_ context.Context, r *testkit.Request) testkit.Reply {
+				if strings.Contains(r.Last(), "Paid") || strings.Contains(r.Last(), "Refused") {
+					return testkit.Say("That is all.")
+				}
+				if r.N == 0 {
+					return testkit.Call("snapshot", nil) // So that there is something to continue from.
+				}
+				if r.N == 1 {
+					if err := unix.Prlimit(<-started, unix.RLIMIT_FSIZE, &unix.Rlimit{}, nil); err != nil {
+						t.Error(err)
+					}
+				}
+				return testkit.Call("click", args{"ref": testkit.Ref(t, r.Text(), label)})
+			})
+			var said strings.Builder
+			run := home.Command(append(model.Flags(), "run", "--yes", "Pay")...)
+			run.Stderr = &said
+			if err := run.Start(); err != nil {
+				t.Fatal(err)
+			}
+			started <- run.Process.Pid
+			_ = run.Wait() // Its status is checked.
+			if sent := len(site.HitsTo(http.MethodPost, "/pay")); sent > 0 || run.ProcessState.ExitCode() != 3 {
+				t.Fatalf("it was sent %d times, and the status is %d:\n%s", sent, run.ProcessState.ExitCode(), &said)
+			}
+			wants(t, said.String(), "cannot record", "yoke.db")
+			home.Must(append(model.Flags(), "run", "--yes", "--continue")...)
+			if sent := len(site.HitsTo(http.MethodPost, "/pay")); sent != 1 {
+				t.Errorf("with room again, it was sent %d times", sent)
+			}
+		})
 	}
 }
 
