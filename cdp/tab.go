@@ -116,8 +116,8 @@ func (t *Tab) Target() target.ID { return t.target }
 // Public reports whether the tab is in the context without cookies.
 func (t *Tab) Public() bool { return t.public }
 
-// Foreign reports whether the tab is in a browser that yoke has only attached to.
-func (t *Tab) Foreign() bool { return t.browser.status.Attached != "" }
+// Disconnected reports whether the connection to the tab has gone.
+func (t *Tab) Disconnected() bool { return t.browser.conn.Closed() }
 
 // Page returns what the tab was last known to show, without asking it.
 func (t *Tab) Page() Page {
@@ -163,7 +163,7 @@ func isErrorPage(address string) bool { return address == "chrome-error://chrome
 
 // Closed reports whether the tab, or the connection to it, has gone.
 func (t *Tab) Closed() bool {
-	if t.browser.conn.Closed() {
+	if t.Disconnected() {
 		return true
 	}
 	t.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -84,9 +85,7 @@ func (g *Gate) HoldLost() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.last != nil {
-		for _, held := range g.last.withheld {
-			g.state.Unknown[held] = true
-		}
+		maps.Copy(g.state.Unknown, g.last.withheld)
 	}
 }
 

@@ -23,7 +23,7 @@ type action struct {
 	cleared  set // the sites that it may reach
 	approved *approval
 	sent     []string // digests of the commits and POSTs that have left
-	withheld []string // digests of the writes that were held for a yes
+	withheld set      // digests of the writes that were held for a yes, and have had none
 	loaded   bool     // it has led to another page
 	refused  error
 }
@@ -37,7 +37,7 @@ type approval struct {
 }
 
 func newAction(g *Gate, in Intent) *action {
-	return &action{Intent: in, gate: g, page: locate(in.Page), form: in.form(), cleared: set{}, turn: make(chan struct{}, 1)}
+	return &action{Intent: in, gate: g, page: locate(in.Page), form: in.form(), cleared: set{}, withheld: set{}, turn: make(chan struct{}, 1)}
 }
 
 func (a *action) guard(ctx context.Context, request cdp.Request) error {
@@ -63,7 +63,7 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 
 	if r.writes() {
 		a.gate.mu.Lock()
-		a.withheld = append(a.withheld, r.digest())
+		a.withheld[r.digest()] = true
 		a.gate.mu.Unlock()
 	}
 
@@ -269,6 +269,9 @@ func (a *action) pass(r held, n need) (sent []string) {
 		g.state.SignIns[r.at.site] = true
 	case a.steers(r):
 		a.cleared[r.at.site] = true
+	}
+	if r.writes() {
+		delete(a.withheld, r.digest())
 	}
 	if r.loadsTab() {
 		a.loaded = true

@@ -165,13 +165,13 @@ func (c *call) run(ctx context.Context) (err error) {
 	if c.act == nil {
 		return c.report(ctx, nil)
 	}
-	err = c.report(ctx, c.perform(ctx, guard))
+	if err = c.perform(ctx, guard); err != nil && c.on.Disconnected() {
+		err = port.ErrClosed // Not a refusal that the drop caused: its request may have left.
+	}
+	err = c.report(ctx, err)
 	// With the connection gone, a request may have left unseen. With the page gone, so has its answer.
 	if errors.Is(err, port.ErrClosed) && guard != nil || c.result.Wrote && errors.Is(err, cdp.ErrCrashed) {
 		s.options.Gate.OutcomeUnknown()
-	}
-	if errors.Is(err, port.ErrClosed) && guard != nil && c.on.Foreign() {
-		s.options.Gate.HoldLost()
 	}
 	return err
 }

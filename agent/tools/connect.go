@@ -80,6 +80,9 @@ func (s *Session) rejoin(ctx context.Context) (*cdp.Browser, error) {
 	if !dropped.Conn().Closed() {
 		return dropped, nil
 	}
+	if dropped.Status().Attached != "" {
+		s.options.Gate.HoldLost()
+	}
 	// A caller's Stop must not pass for the browser's end.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rejoinLimit)
 	defer cancel()
