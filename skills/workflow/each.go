@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"yoke/agent/event"
+	"yoke/internal/safetext"
 )
 
 // mostFailures in a row mean that the fault is not in the rows.
@@ -32,7 +33,8 @@ type Batch struct {
 type Tally struct {
 	Rows    []RowResult `json:"rows"`
 	Results string      `json:"results"`
-	Skipped int         `json:"skipped"` // rows that an earlier run did
+	Skipped int         `json:"skipped"`          // rows that an earlier run did
+	Totals  []int       `json:"totals,omitempty"` // see Table.Totals
 	// Stop is the replay that ended the batch early, if one did.
 	Stop event.Ended `json:"-"`
 	// Repairs are the steps that were mended on the way.
@@ -59,6 +61,9 @@ func (t Tally) String() string {
 		}
 	}
 	words.WriteString(". Results: " + t.Results)
+	if len(t.Totals) > 0 {
+		words.WriteString("\nLines left out as totals: " + safetext.Clip(strings.Trim(fmt.Sprint(t.Totals), "[]"), 200))
+	}
 	if t.Count(Unsure) > 0 {
 		words.WriteString("\nAn unsure row may have taken effect, and is not run again. Check it on the site, then set its row_status to done or waiting.")
 	}
@@ -108,7 +113,7 @@ func (b Batch) Run(ctx context.Context, runner Runner) (tally Tally, err error) 
 	if err != nil {
 		return tally, err
 	}
-	tally = Tally{Rows: file.rows[:len(b.Table.Rows)], Results: b.Results}
+	tally = Tally{Rows: file.rows[:len(b.Table.Rows)], Results: b.Results, Totals: b.Table.Totals}
 	tally.Skipped = tally.Count(Done)
 	err, failures, original := file.save(), 0, b.Workflow
 	for i := 0; i < len(tally.Rows) && err == nil && ctx.Err() == nil && tally.Stop.Outcome == ""; i++ {

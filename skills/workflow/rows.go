@@ -30,7 +30,7 @@ type Row struct {
 	// ID depends on the values alone, so it outlives sorting the file or adding to it.
 	ID string
 
-	isTotal bool // its first cell is a word such as Total
+	cells []string // those of unused columns too
 }
 
 // Table is a file of rows.
@@ -39,6 +39,7 @@ type Table struct {
 	Columns []string // the parameters that it gives
 	Unused  []string // its other headings
 	Rows    []Row
+	Totals  []int // the lines that were left out for adding up others
 }
 
 // ReadTable reads CSV as spreadsheets save it. Its header is the line that names the most parameters.
@@ -58,18 +59,13 @@ func ReadTable(path string, w *Workflow) (*Table, error) {
 	if first := t.Rows[0]; first.holdsOnlyUnits() {
 		return nil, &FileError{path, first.Line, "this line holds units, not values; remove it"}
 	}
-	if last := t.Rows[len(t.Rows)-1]; last.isTotal {
-		return nil, &FileError{path, last.Line, "this line looks like the table's total; remove it, or move it up if it is a row to run"}
+	if line := t.dropTotals(); line > 0 {
+		return nil, &FileError{path, line, "this line looks like a total; remove it, or make it the first row if it is one to run"}
 	}
 	return t, nil
 }
 
-var (
-	totalLabel = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|totale|totaal|合计|合計):?$`)
-	})
-	unitOrDash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-–]?|\(\D+\)|\[\D+\])$`) })
-)
+var unitOrDash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-–]?|\(\D+\)|\[\D+\])$`) })
 
 func (r *Row) holdsOnlyUnits() bool {
 	for _, value := range r.Values {
@@ -157,7 +153,7 @@ func parseTable(path, text string, w *Workflow, mostRows int) (*Table, error) {
 			cause = fmt.Sprintf("there are more than %d rows; split the file", mostRows)
 		default:
 			if cause = row.take(cells, headings, columns); cmp.Or(slices.Collect(maps.Values(row.Values))...) != "" {
-				row.ID, row.isTotal = w.idOf(row.Values, copies), totalLabel().MatchString(cmp.Or(cells...))
+				row.ID, row.cells = w.idOf(row.Values, copies), cells
 				t.Rows = append(t.Rows, row)
 			}
 		}
