@@ -1,15 +1,19 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -23,8 +27,9 @@ const loginLimit = 5 * time.Minute
 
 // credentials is what a sign-in leaves for later runs.
 type credentials struct {
-	Config *oauth2.Config
-	Token  *oauth2.Token
+	Config   *oauth2.Config
+	Token    *oauth2.Token
+	Resource string // the server that the token is for, as the sign-in named it
 }
 
 // loginFile goes by the address too, so that a token never follows a name to another server.
@@ -51,14 +56,29 @@ func (l savedLogin) TokenSource(ctx context.Context) (oauth2.TokenSource, error)
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
-	token, err := saved.Config.TokenSource(ctx, saved.Token).Token()
+	client := &http.Client{Transport: withResource(cmp.Or(saved.Resource, l.remote.Settings.URL))}
+	token, err := saved.Config.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, client), saved.Token).Token()
 	if err != nil {
 		return nil, l.needed()
 	}
 	if token.AccessToken != saved.Token.AccessToken {
-		err = l.remote.save(credentials{saved.Config, token})
+		err = l.remote.save(credentials{saved.Config, token, saved.Resource})
 	}
 	return oauth2.StaticTokenSource(token), err
+}
+
+// withResource adds to a refresh the parameter that MCP requires, and that package oauth2 cannot send.
+type withResource string
+
+func (resource withResource) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Body == nil { // A redirect has made it a GET.
+		return http.DefaultTransport.RoundTrip(r)
+	}
+	added := "&resource=" + url.QueryEscape(string(resource))
+	r = r.Clone(r.Context())
+	r.Body = io.NopCloser(io.MultiReader(r.Body, strings.NewReader(added))) // The form is in memory, and needs no closing.
+	r.ContentLength, r.GetBody = r.ContentLength+int64(len(added)), nil
+	return http.DefaultTransport.RoundTrip(r)
 }
 
 func (l savedLogin) Authorize(_ context.Context, _ *http.Request, refusal *http.Response) error {
@@ -83,6 +103,7 @@ func (r *Remote) Login(ctx context.Context, show func(address string)) error {
 	defer callback.Close()
 
 	redirect := "http://" + listener.Addr().String() + "/callback"
+	var resource string
 	settings := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, RequestRefreshToken: true,
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
@@ -90,6 +111,9 @@ func (r *Remote) Login(ctx context.Context, show func(address string)) error {
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 		}},
 		AuthorizationCodeFetcher: func(_ context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+			if address, err := url.Parse(args.URL); err == nil {
+				resource = address.Query().Get("resource")
+			}
 			show(args.URL)
 			select {
 			case answer := <-answers:
@@ -102,7 +126,7 @@ func (r *Remote) Login(ctx context.Context, show func(address string)) error {
 			}
 		},
 		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-			return oauth2.StaticTokenSource(token), r.save(credentials{config, token})
+			return oauth2.StaticTokenSource(token), r.save(credentials{config, token, resource})
 		},
 	}
 	if r.Settings.ClientID != "" {

@@ -46,6 +46,9 @@ func notesServer(t *testing.T, added *atomic.Int32) *testkit.Site {
 	})
 	answer("/register", func(*http.Request) args { return args{"client_id": "yoke"} })
 	answer("/token", func(r *http.Request) args {
+		if got := r.FormValue("resource"); got != site.URL+"/mcp" {
+			t.Errorf("a request for a token by %s named the resource %q", r.FormValue("grant_type"), got)
+		}
 		if r.FormValue("refresh_token") == "again" {
 			return args{"access_token": "good-later", "token_type": "Bearer", "expires_in": 3600}
 		}
