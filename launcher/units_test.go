@@ -72,3 +72,13 @@ func FuzzFlagsAndHeaders(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAnActivePortIsOnLoopback(f *testing.F) {
+	f.Add("9222\n/devtools/browser/id")
+	f.Add("1@host\n/devtools/browser")
+	f.Fuzz(func(t *testing.T, content string) {
+		if address, ok := activePort(content); ok && !strings.HasPrefix(address.String(), "ws://127.0.0.1:"+address.Port()+"/") {
+			t.Errorf("got %s", address)
+		}
+	})
+}

@@ -2,6 +2,7 @@ package skills
 
 import (
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -220,6 +221,19 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if skill, err := Parse("f", text); err == nil && (!filepath.IsLocal(skill.Name) || strings.Contains(skill.Text(), "\x1b")) {
 			t.Errorf("%q was accepted", skill.Text())
+		}
+	})
+}
+
+func FuzzSelectKeepsWithinItsLimit(f *testing.F) {
+	f.Add("Find the cheapest desk", "https://www.ebay.com/", "*.ebay.com/itm/*")
+	library := Open(f.TempDir())
+	f.Fuzz(func(t *testing.T, task, page, pattern string) {
+		if address, err := url.Parse(page); err == nil {
+			matches(pattern, address)
+		}
+		if chosen := library.Select(task, page, 0); len(chosen) > 0 {
+			t.Errorf("%s was chosen with no room for it", chosen[0].Name)
 		}
 	})
 }

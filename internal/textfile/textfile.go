@@ -42,5 +42,6 @@ func Read(path string) (text string, isText bool, err error) {
 	case len(raw) > MaxBytes:
 		return "", false, fmt.Errorf("%s holds more than %d MB of text; give a part of it", path, MaxBytes>>20)
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)), true, nil
+	text = strings.ToValidUTF8(string(decoded), "\uFFFD") // What follows a UTF-8 mark is not checked above.
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), true, nil
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func read(t *testing.T, content string) (string, bool, error) {
@@ -32,4 +33,15 @@ func TestOtherFiles(t *testing.T) {
 	if _, _, err := read(t, strings.Repeat("a", MaxBytes+1)); err == nil {
 		t.Error("text past the limit was read")
 	}
+}
+
+func FuzzTextIsUTF8WithUnixLineEnds(f *testing.F) {
+	for _, seed := range []string{"a\r\nb\r", "\xff\xfea\x00\r", "\xef\xbb\xbf\xe9", "L\xe9"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		if text, _, err := read(t, content); err != nil || !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00") {
+			t.Errorf("got %q, %v", text, err)
+		}
+	})
 }

@@ -118,12 +118,15 @@ func readEntry(entry gjson.Result, traits *wire.Traits) {
 	readMember(entry.Get("architecture.input_modalities"), "image", &traits.Vision)
 	readMember(entry.Get("supported_parameters"), "tools", &traits.Tools)
 	readMember(entry.Get("supported_parameters"), "reasoning", &traits.Thinking)
-	if pricing := entry.Get("pricing"); pricing.Get("prompt").Type == gjson.String && pricing.Get("prompt").Float() >= 0 {
+	if pricing := entry.Get("pricing"); pricing.Get("prompt").Type == gjson.String {
 		perMillion := func(field string) float64 { return pricing.Get(field).Float() * 1e6 }
 		input := perMillion("prompt")
-		traits.Price = &wire.Price{
+		price := wire.Price{
 			Input: input, Output: perMillion("completion"),
 			CacheRead: cmp.Or(perMillion("input_cache_read"), input), CacheWrite: cmp.Or(perMillion("input_cache_write"), input),
+		}
+		if min(price.Input, price.Output, price.CacheRead, price.CacheWrite) >= 0 { // Routers give -1 for a price that varies.
+			traits.Price = &price
 		}
 	}
 }
