@@ -68,3 +68,14 @@ func (d *driver) target(conn *port.Conn) target.ID {
 	}
 	return list.Tabs[i].TargetID
 }
+
+func TestAControlThatComesBackAfterManyOthersWorks(t *testing.T) {
+	d := open(t, `<button id=kept onclick="say('pressed')">Kept</button><button onclick="swap()">Swap</button><div id=many></div><script>
+		const held = kept, swap = () => {
+			many.innerHTML = held.isConnected ? '<button>x</button>'.repeat(400) : '';
+			held.isConnected ? held.remove() : said.after(held);
+		}</script>`)
+	swap := args{"ref": d.ref("Swap")}
+	d.do("click", swap).full()
+	d.do("click", swap).click("Kept").shows("pressed;")
+}

@@ -1,15 +1,23 @@
 // What the driver can call. Each function answers with JSON.
 
-/** The elements of this document's frames, by the index that the driver knows them by. @type {WeakRef<Element>[]} */
-const frameOwners = [];
+/** The elements of this document's frames, by the index that the driver knows them by. @type {Map<number, WeakRef<Element>>} */
+const frameOwners = new Map();
+/** @type {WeakMap<Element, number>} */
+const frameIndexes = new WeakMap();
+const goneFrames = new FinalizationRegistry((/** @type {number} */ index) => frameOwners.delete(index));
+let framesSeen = 0;
 
 /**
  * @param {Element} owner
  * @param {Area} screen
  */
 function describeFrame(owner, screen) {
-  let index = frameOwners.findIndex((known) => known.deref() === owner);
-  if (index < 0) index = frameOwners.push(new WeakRef(owner)) - 1;
+  let index = frameIndexes.get(owner);
+  if (index === undefined) {
+    frameIndexes.set(owner, (index = framesSeen++));
+    frameOwners.set(index, new WeakRef(owner));
+    goneFrames.register(owner, index);
+  }
   const box = owner.getBoundingClientRect();
   const scale = box.height / /** @type {HTMLElement} */ (owner).offsetHeight || 1;
   const seen = intersect(box, screen);
@@ -62,7 +70,7 @@ const api = {
   describeFocus() {
     startPass();
     const el = focused() ?? document.documentElement;
-    return el.matches('iframe,frame') ? { frame: frameOwners.findIndex((known) => known.deref() === el) + 1 } : { control: describeControl(el, true) };
+    return el.matches('iframe,frame') ? { frame: (frameIndexes.get(el) ?? -1) + 1 } : { control: describeControl(el, true) };
   },
   /** @param {Point} point */
   describeAt(point) {
@@ -90,7 +98,7 @@ const api = {
   beginAction,
   aim,
   /** @type {(index: number, point: Point & {scrolled: boolean}) => Promise<Point>} */
-  aimThrough: (index, point) => aimThrough(frameOwners[index]?.deref(), point),
+  aimThrough: (index, point) => aimThrough(frameOwners.get(index)?.deref(), point),
   pointerArrived,
   pressOutcome,
   nextFrame,

@@ -160,7 +160,9 @@ function refFor(el, role, name) {
   return UNNUMBERED + (unnumbered.push(identity) - 1);
 }
 
-let sweepAt = 5000;
+/** How many refs may be given out, beyond twice those in use, before the dead ones are dropped. */
+const SPARE_REFS = 300;
+let sweepAt = SPARE_REFS;
 
 /** @param {number} first */
 function numberRefs(first) {
@@ -169,9 +171,12 @@ function numberRefs(first) {
   if (byRef.size < sweepAt) return;
   for (const [ref, identity] of byRef) {
     const el = identity.element.deref();
-    if (!el?.isConnected || identities.get(el) !== identity) byRef.delete(ref);
+    const isLatest = el && identities.get(el) === identity;
+    if (isLatest && el.isConnected) continue;
+    byRef.delete(ref);
+    if (isLatest) identities.delete(el); // If it comes back, it needs a ref that works.
   }
-  sweepAt = 2 * byRef.size + 5000;
+  sweepAt = 2 * byRef.size + SPARE_REFS;
 }
 
 /** Starts the text of a refusal that a fresh look would mend. */

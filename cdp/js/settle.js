@@ -78,15 +78,20 @@ const nextTask = () => new Promise((done) => {
  * Stands in for setTimeout, which never fires in a document that may run no script.
  * @param {number} delay
  * @param {() => void} then
+ * @returns {() => void} Cancels it.
  */
-const afterDelay = (delay, then) => AbortSignal.timeout(Math.max(0, Math.ceil(delay))).addEventListener('abort', then);
+function afterDelay(delay, then) {
+  const signal = AbortSignal.timeout(Math.max(0, Math.ceil(delay)));
+  signal.addEventListener('abort', then, { once: true });
+  return () => signal.removeEventListener('abort', then);
+}
 
 /** Makes a timer that is started afresh by each call. */
 function countdown() {
-  let latest = 0;
+  let cancel = () => {};
   return (/** @type {number} */ delay, /** @type {() => void} */ then) => {
-    const own = ++latest;
-    afterDelay(delay, () => own === latest && then());
+    cancel();
+    cancel = afterDelay(delay, then);
   };
 }
 
@@ -98,8 +103,11 @@ const nextFrame = () => new Promise((done) => {
 
 /** @param {number} limit */
 const nextProgress = (limit) => new Promise((done) => {
-  afterDelay(limit, () => done(false));
-  wake = () => done(true);
+  const cancel = afterDelay(limit, () => done(false));
+  wake = () => {
+    cancel();
+    done(true);
+  };
 });
 
 /** Lists the brief animations that the action started and that move or reveal content. */
@@ -206,8 +214,13 @@ function looksUnfinished() {
  * @param {number} limit
  */
 const eventOrTimeout = (source, type, limit) => new Promise((done) => {
-  source.addEventListener(type, done, { once: true });
-  afterDelay(limit, () => done(undefined));
+  const end = () => {
+    cancel();
+    source.removeEventListener(type, end);
+    done(undefined);
+  };
+  const cancel = afterDelay(limit, end);
+  source.addEventListener(type, end);
 });
 
 /**

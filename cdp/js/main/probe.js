@@ -5,7 +5,7 @@
 (() => {
   const bus = performance;
   const { apply } = Reflect;
-  const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
+  const { addEventListener: listen, removeEventListener: unlisten, dispatchEvent: dispatch } = EventTarget.prototype;
   const { setTimeout: later, queueMicrotask: soon, CustomEvent: Message, Proxy: Wrapper } = window;
 
   /** @type {(type: string, detail?: unknown) => boolean} */
@@ -150,7 +150,12 @@
       const cause = currentCause();
       const end = begin(cause, patience ? 'timers' : 'requests');
       if (cause) on(source, outcome, end, true);
-      if (cause && patience) later(end, patience);
+      if (cause && patience) {
+        later(() => {
+          apply(unlisten, source, [outcome, end]);
+          end();
+        }, patience);
+      }
       try {
         return apply(original, self, args);
       } catch (error) {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -81,11 +82,20 @@ func vitalsOfPage(t *testing.T, home *testkit.Home) []vital {
 	page := b.enter(b.tabAt("/board"))
 	// The browser keeps a node for each of a field's last 1,000 edits, to undo them, until the field is moved.
 	must(t, page, script.Evaluate, script.EvaluateParams{Expression: `document.body.prepend(document.querySelector('input'))`})
-	must(t, page, heapprofiler.CollectGarbage, cdp.Empty{})
-	dom := must(t, page, memory.GetDOMCounters, cdp.Empty{})
+	// Timers fire in order, so this one outlasts those of the last action; the longest hides the overlay's ring.
+	must(t, page, script.Evaluate, script.EvaluateParams{Expression: `new Promise((done) => setTimeout(done, 1500))`, AwaitPromise: new(true)})
+	// The overlay is renewed each second, and a count that follows a renewal takes in its garbage.
+	dom := memory.GetDOMCountersResult{JsEventListeners: math.MaxInt64}
+	for range 5 {
+		must(t, page, heapprofiler.CollectGarbage, cdp.Empty{})
+		if counted := must(t, page, memory.GetDOMCounters, cdp.Empty{}); counted.JsEventListeners < dom.JsEventListeners {
+			dom = counted
+		}
+	}
 	return []vital{
-		{"page: heap, KB", int(must(t, page, script.GetHeapUsage, cdp.Empty{}).UsedSize) >> 10, 2 << 10},
-		{"page: nodes", int(dom.Nodes), 200}, {"page: listeners", int(dom.JsEventListeners), 50},
+		// Compiled code and the browser's own performance entries take their time to level off.
+		{"page: heap, KB", int(must(t, page, script.GetHeapUsage, cdp.Empty{}).UsedSize) >> 10, 1 << 9},
+		{"page: nodes", int(dom.Nodes), 0}, {"page: listeners", int(dom.JsEventListeners), 0},
 		{"tabs", len(b.tabs()), 0}, {"keeper: clients", must(t, b.conn.Browser(), port.GetStatus, cdp.Empty{}).Clients, 0},
 	}
 }
@@ -98,7 +108,7 @@ add.onclick = async () => {
   row.innerHTML = '<a href="/other">' + note + '</a> <button>Pin</button>';
   console.log(note);
   list.prepend(row);
-  list.children[5]?.remove();
+  list.children[2]?.remove();
 };
 </script>`
 
