@@ -50,6 +50,7 @@ type Gate struct {
 	denied       set // what the person has refused since their last message
 	secrets      set // what an outside client typed into secret fields, to keep off cards
 	stopped      set // where refused writes were going, so that a page's own retry is judged too
+	unedited     unedited
 	last         *action
 	cardsShown   int
 	neededPerson bool

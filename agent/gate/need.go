@@ -166,7 +166,7 @@ func (g *Gate) obtain(ctx context.Context, n need) error {
 func (g *Gate) ask(ctx context.Context, n need) (Answer, error) {
 	g.mu.Lock()
 	asker, denied := g.asker, g.denied[n.digest()]
-	card := n.card(g.options.Grants != nil && !g.options.Unattended, g.secrets.sorted())
+	card := n.card(g.options.Grants != nil && !g.options.Unattended, g.secrets.sorted(), g.unedited.texts)
 	g.cardsShown++
 	g.mu.Unlock()
 	if denied {

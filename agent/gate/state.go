@@ -46,7 +46,7 @@ func (g *Gate) State() State {
 func (g *Gate) Restore(state State) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.state = state.clone()
+	g.state, g.unedited = state.clone(), unedited{}
 	g.denied, g.secrets, g.stopped, g.last, g.neededPerson = set{}, set{}, set{}, nil, false
 }
 

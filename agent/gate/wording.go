@@ -161,7 +161,7 @@ func (n need) choices(canKeep bool) []Choice {
 	return choices
 }
 
-func (n need) card(canKeep bool, secrets []string) Card {
+func (n need) card(canKeep bool, secrets []string, unedited map[string]string) Card {
 	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	hide := func(text string) string {
 		for _, secret := range secrets {
@@ -180,6 +180,9 @@ func (n need) card(canKeep bool, secrets []string) Card {
 		label, value := safetext.Clip(safetext.Line(hide(detail.Label)), 60), safetext.Exact(hide(detail.Value))
 		// Code and a tool's arguments are approved word for word, so they are never cut.
 		if extra := len([]rune(value)) - longestValue; extra > 0 && (n.commit == nil || !n.commit.deed.openEnded()) {
+			if changes := changesIn(hide(unedited[detail.Label]), hide(detail.Value)); changes != "" {
+				card.Details = append(card.Details, Detail{label + ", changed on this page", safetext.Exact(changes)})
+			}
 			value = fmt.Sprintf("%s… and %d more characters", string([]rune(value)[:longestValue]), extra)
 		}
 		card.Details = append(card.Details, Detail{label, value})
