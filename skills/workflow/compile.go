@@ -131,6 +131,13 @@ func (c *compiler) compile(deed Deed) {
 		if spot := deed.spot(); step.Value != "" || spot.Secret != "" || step.Verb == "upload" {
 			step.Value = c.parameter(cmp.Or(spot.Name, map[string]string{"upload": "File"}[step.Verb]), step.Value, spot.Secret != "")
 		}
+	case "amend":
+		if step.Old != "" {
+			step.Old = c.parameter("Old text", step.Old, false)
+		}
+		if step.Value != "" {
+			step.Value = c.parameter("New text", step.Value, false)
+		}
 	case "paste":
 		step.Subject, step.Value = c.parameter("Pasted text", step.Value, false), ""
 	case "dialog":

@@ -18,7 +18,7 @@ import (
 
 // Deed is one thing that was done, before it becomes a step. Its texts are still the person's own.
 type Deed struct {
-	Step  // Verb, Subject, Value, How and Submit are set
+	Step  // Verb, Subject, Value, Old, How and Submit are set
 	Trail event.Trail
 }
 
@@ -179,7 +179,7 @@ func deedsOfCall(tool string, raw json.RawMessage, trail *event.Trail) ([]Deed, 
 		if args.Old+args.Text == "" {
 			return nil, nil
 		}
-		return nil, errors.New("it changed part of a long text, which a replay cannot do; have the task replace the whole text")
+		deed.Old, deed.Value = string(args.Old), string(args.Text)
 	case "click_at":
 		return nil, errors.New("it clicked a point of a screenshot, which cannot be found again; teach the task instead")
 	default:

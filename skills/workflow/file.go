@@ -64,7 +64,7 @@ func (e *Expect) fields() []field {
 // fields begins with the verb. A target's first line is kept in heading.
 func (s *Step) fields(v verb, heading *string) []field {
 	fields := []field{{v.name, heading}}
-	for _, option := range []field{{"value", &s.Value}, {"submit", &s.Submit}, {"how", &s.How}, {"public", &s.Public}, {"onto", &s.Onto}} {
+	for _, option := range []field{{"old", &s.Old}, {"value", &s.Value}, {"submit", &s.Submit}, {"how", &s.How}, {"public", &s.Public}, {"onto", &s.Onto}} {
 		if slices.Contains(v.options, option.key) {
 			fields = append(fields, option)
 		}
@@ -277,6 +277,8 @@ func (s Step) fault(v verb, hasValue bool) string {
 		return fmt.Sprintf("%s needs %s", s.Verb, v.takes)
 	case v.aimed && slices.Contains(v.options, "value") && !hasValue:
 		return s.Verb + " needs a value"
+	case s.Verb == "amend" && s.Old+s.Value == "":
+		return "amend needs old, the text to replace, or a value to add at the end"
 	case s.Verb == "drag" && s.Onto.String() == "":
 		return "drag needs onto, the control to drop it on"
 	case s.How != "" && !slices.Contains(ways, s.How):

@@ -162,6 +162,8 @@ func instruction(step Step, covered bool) string {
 	switch step.Verb {
 	case "type", "set", "select", "upload":
 		action = fmt.Sprintf("give it the value %q", step.Value)
+	case "amend":
+		action = fmt.Sprintf("amend it, with old %q and text %q", step.Old, step.Value)
 	case "drag":
 		action += " onto " + step.Onto.described()
 	}

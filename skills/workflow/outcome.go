@@ -54,6 +54,8 @@ func (p *player) check(ctx context.Context, step Step, result tools.Result) erro
 		return errUnknown
 	case result.Err != nil:
 		return result.Err
+	case step.Verb == "amend" && result.Departed && !result.Loaded:
+		cause = "the field did not take the change exactly"
 	case trail.Dialog && cause == "":
 		return nil // Nothing can be seen until it is answered.
 	case trail.Status != 0 && p.mayWrite(step):

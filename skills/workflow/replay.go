@@ -313,6 +313,8 @@ func (s Step) call(ref, onto int) (tool string, args map[string]any) {
 		args["ref"], args["to"] = ref, onto
 	case "type":
 		args["ref"], args["text"], args["submit"] = ref, s.Value, s.Submit
+	case "amend":
+		args["ref"], args["old"], args["text"] = ref, s.Old, s.Value
 	case "set":
 		fill(s.Value)
 	case "check", "uncheck":

@@ -52,6 +52,23 @@ func TestARunIsSavedLessItsDetoursAndValues(t *testing.T) {
 	}
 }
 
+func TestAChangeToPartOfATextIsReplayed(t *testing.T) {
+	r := newRig(t)
+	site := testkit.NewSite(t, testkit.Pages{
+		"/":      `<form method=post action=/saved><textarea aria-label=Source name=text>Open on Monday. Closed in May.</textarea><button>Save</button></form>`,
+		"/saved": "Saved.",
+	})
+	w := r.record("correct", site.URL, move{"amend", "Source", testkit.Args{"old": "Monday", "text": "Friday"}},
+		move{"amend", "Source", testkit.Args{"old": " Closed in May."}}, click("Save"))
+	hasSteps(t, w, site.URL, "go /", `amend textbox "Source"`, `amend textbox "Source"`, `click button "Save"`)
+	r.replay(w, "old_text=Open", "new_text=Shut")
+	missing := r.run(r.prepare(w, "old_text=Sunday"))
+	saved := site.HitsTo("POST", "/saved")
+	if len(saved) != 2 || saved[1].Form.Get("text") != "Shut on Monday." {
+		t.Errorf("the site got %+v, and a replay without its old text gave %+v", saved, missing)
+	}
+}
+
 func TestWhatWasSearchedForNamesTheItem(t *testing.T) {
 	r, site := newRig(t), startPractice(t)
 	parts := site.State().Parts

@@ -53,6 +53,7 @@ type Step struct {
 	Target  Target `json:"target,omitzero"`
 	Onto    Target `json:"onto,omitzero"`
 	Value   string `json:"value,omitempty"`
+	Old     string `json:"old,omitempty"` // the part of a text that Value replaces
 	How     string `json:"how,omitempty"`
 	Submit  bool   `json:"submit,omitempty"`
 	Public  bool   `json:"public,omitempty"`
@@ -92,6 +93,7 @@ func verbs() []verb {
 		{name: "tab", takes: "a tab's number", mode: gate.Ask},
 		{name: "click", aimed: true, options: []string{"how"}, mayWrite: true},
 		{name: "type", aimed: true, options: []string{"value", "submit"}},
+		{name: "amend", aimed: true, options: []string{"old", "value"}},
 		{name: "select", aimed: true, options: []string{"value"}},
 		{name: "set", aimed: true, options: []string{"value"}},
 		{name: "check", aimed: true},
@@ -222,6 +224,7 @@ func (s Step) with(values map[string]string) Step {
 		escape = inScript
 	}
 	s.Subject, s.Value = expand(s.Subject, values, escape), expand(s.Value, values, asText)
+	s.Old = expand(s.Old, values, asText)
 	s.Target, s.Onto = s.Target.with(values), s.Onto.with(values)
 	s.Expect.Text, s.Expect.Page = expand(s.Expect.Text, values, asText), expand(s.Expect.Page, values, asText)
 	return s
@@ -229,7 +232,7 @@ func (s Step) with(values map[string]string) Step {
 
 // uses lists the parameters that a step names.
 func (s Step) uses() []string {
-	texts := slices.Concat([]string{s.Subject, s.Value, s.Expect.Text, s.Expect.Page}, s.Target.texts(), s.Onto.texts())
+	texts := slices.Concat([]string{s.Subject, s.Value, s.Old, s.Expect.Text, s.Expect.Page}, s.Target.texts(), s.Onto.texts())
 	var names []string
 	for _, match := range placeholder().FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
 		names = append(names, match[1])
