@@ -57,6 +57,8 @@ lint:
 	npm run --silent lint
 	shellcheck -x scripts/*.sh scripts/compare/*.sh .ci/run
 	actionlint
+	ruff check --no-cache scripts/compare
+	ruff format --no-cache --check scripts/compare
 
 ## bench: run the benchmarks
 bench:

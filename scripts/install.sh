@@ -57,6 +57,19 @@ install_node() {
   fi
 }
 
+# Debian 12 has no package of it.
+install_ruff() {
+  if have_conda; then
+    from_conda ruff ruff
+    return
+  fi
+  python3 -c 'import ensurepip' 2>/dev/null || from_system Python apt-get=python3-venv {dnf,zypper,apk}=python3 {pacman,brew}=python
+  say "Installing Ruff from PyPI into $tools/ruff"
+  python3 -m venv "$tools/ruff"
+  "$tools/ruff/bin/pip" install --quiet ruff
+  ln -sf "$tools/ruff/bin/ruff" "$tools/bin/ruff"
+}
+
 # need installs a program whose package has its name everywhere.
 need() { have "$1" || from_system "$1" {apt-get,dnf,pacman,zypper,apk,brew}="$1"; }
 
@@ -90,6 +103,7 @@ for_lint() {
   need_linter golangci-lint "$golangci_version" github.com/golangci/golangci-lint/v2/cmd/golangci-lint
   need_linter actionlint "$actionlint_version" github.com/rhysd/actionlint/cmd/actionlint
   have shellcheck || from_system ShellCheck {apt-get,pacman,apk,brew}=shellcheck {dnf,zypper}=ShellCheck
+  have ruff || install_ruff
   have npm || install_node
   if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
     say "Installing eslint and TypeScript into node_modules"
