@@ -18,6 +18,7 @@ import (
 	"yoke/agent/tools"
 	"yoke/internal/store"
 	"yoke/llm"
+	"yoke/skills"
 )
 
 const defaultMaxSteps = 130
@@ -57,8 +58,8 @@ type Options struct {
 	Extra []func(context.Context) ([]ExtraTool, error)
 }
 
-// Guide returns the advice that a task and a page call for, within a budget of tokens.
-type Guide func(task, pageURL string, tokens int) []Guidance
+// Guide returns the advice that an occasion calls for, within a budget of tokens.
+type Guide func(occasion skills.Occasion, tokens int) []Guidance
 
 // Guidance is advice for the model. It is told each Name once.
 type Guidance struct{ Name, Text string }

@@ -14,6 +14,7 @@ import (
 	"yoke/internal/safetext"
 	"yoke/internal/tokens"
 	"yoke/llm"
+	"yoke/skills"
 )
 
 const hintTokens = 50
@@ -134,7 +135,8 @@ func (r *run) hint(text string) {
 func (r *run) advise(ctx context.Context) {
 	m := &r.memory
 	if r.options.Guide != nil {
-		for _, guidance := range r.options.Guide(m.Task, r.page.URL, min(r.frame.window/16, r.frame.share())) {
+		occasion := skills.Occasion{Task: m.Task, ReadOnly: r.gate.Mode() == gate.Ask, PageURL: r.page.URL, Shown: m.unsent()}
+		for _, guidance := range r.options.Guide(occasion, min(r.frame.window/16, r.frame.share())) {
 			if m.firstTime("guide " + guidance.Name) {
 				m.tell("\n" + safetext.Defuse(guidance.Text))
 				r.journal.notice("Skill: %s", guidance.Name)

@@ -12,6 +12,7 @@ import (
 	"yoke/agent/gate"
 	"yoke/internal/testkit"
 	"yoke/internal/tokens"
+	"yoke/skills"
 )
 
 func TestTheFixedPromptFitsItsBudgetInEveryMode(t *testing.T) {
@@ -189,8 +190,8 @@ func TestASelectionComesWithTheTask(t *testing.T) {
 
 func TestGuidanceIsGivenOnceWhenItsPageAppears(t *testing.T) {
 	s := open(t, page(t, catalogue), testkit.Steps(click("Next"), click("Next"), say("Done.")), func(s *stage) {
-		s.options.Guide = func(_, url string, _ int) []agent.Guidance {
-			if strings.HasSuffix(url, "#1") {
+		s.options.Guide = func(occasion skills.Occasion, _ int) []agent.Guidance {
+			if strings.HasSuffix(occasion.PageURL, "#1") {
 				return nil
 			}
 			return []agent.Guidance{{Name: "lists", Text: "Lists go on."}}

@@ -123,6 +123,15 @@ func (m *memory) unseen() int {
 	return 0
 }
 
+// unsent returns the text of the turns that the model has yet to be sent.
+func (m *memory) unsent() string {
+	var texts []string
+	for _, t := range m.Turns[min(m.sent, len(m.Turns)):] {
+		texts = append(texts, t.Text)
+	}
+	return strings.Join(texts, "\n")
+}
+
 // answerOpenCalls gives a result to each call that lacks one, as every provider demands.
 func (m *memory) answerOpenCalls(text string) {
 	if at := m.lastReply(); at < len(m.Turns) {

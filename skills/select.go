@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -25,20 +26,28 @@ const (
 	shortestPart = 80
 )
 
+// Occasion is what skills are chosen for.
+type Occasion struct {
+	Task     string
+	ReadOnly bool // the mode lets nothing be changed
+	PageURL  string
+	Shown    string // what the model is about to be shown of the page
+}
+
 // Select returns the skills that a task or a page calls for, the most wanted
 // first. Their Texts together take at most limit tokens: a skill of the person's
 // that is too long is cut, and says how to read on.
-func (l *Library) Select(task, pageURL string, limit int) []*Skill {
+func (l *Library) Select(occasion Occasion, limit int) []*Skill {
 	type candidate struct {
 		skill *Skill
 		score int
 	}
 	var candidates []candidate
 	skills, _ := l.All()
-	asked := readTask(task)
-	page, _ := url.Parse(pageURL) // An address that cannot be read matches nothing.
+	asked := readTask(occasion.Task, occasion.ReadOnly)
+	page, _ := url.Parse(occasion.PageURL) // An address that cannot be read matches nothing.
 	for _, skill := range skills {
-		if score := skill.score(asked, page); score > 0 {
+		if score := skill.score(asked, page, occasion.Shown); score > 0 {
 			if skill.Folder != "" {
 				score += ownBonus
 			}
@@ -92,14 +101,33 @@ func (s *Skill) within(limit int) *Skill {
 // task is what the person asked, read once for all the skills.
 type task struct {
 	stems     string // of its words outside addresses; see stemsOf
+	orders    string // the same, of the sentences that want something done
 	addresses []*url.URL
 }
 
-func readTask(text string) task {
+func readTask(text string, readOnly bool) task {
 	const longest = 4000 // A pasted document says nothing more of what is wanted.
 	var t task
+	for _, sentence := range sentenceEnd.Split(text[:min(len(text), longest)], -1) {
+		stems, addresses := readSentence(sentence)
+		t.stems, t.addresses = t.stems+stems, append(t.addresses, addresses...)
+		if !readOnly && !question.MatchString(sentence) {
+			t.orders += stems
+		}
+	}
+	return t
+}
+
+var (
+	sentenceEnd = regexp.MustCompile(`[.?!;]\s+|\n|,? (and )?then `)
+	// "Can you" and "would you" start requests, so they are not here.
+	question = regexp.MustCompile(`(?i)^\W*(who|whose|what|which|where|why|how|is|are|was|were|did|does|has|tell me|` +
+		`(when|do|have) (is|are|was|were|did|does|will|i|we|they))\b`)
+)
+
+func readSentence(sentence string) (stems string, addresses []*url.URL) {
 	var words []string
-	for word := range strings.FieldsSeq(text[:min(len(text), longest)]) {
+	for word := range strings.FieldsSeq(sentence) {
 		word = strings.Trim(word, `.,;:!?()<>"'`)
 		address, err := url.Parse(word)
 		if !strings.Contains(word, "://") {
@@ -107,14 +135,13 @@ func readTask(text string) task {
 		}
 		isAddress := err == nil && address.User == nil && strings.ContainsAny(address.Host, ".:")
 		if isAddress {
-			t.addresses = append(t.addresses, address)
+			addresses = append(addresses, address)
 		}
 		if !isAddress || !strings.Contains(word, "/") {
 			words = append(words, word)
 		}
 	}
-	t.stems = stemsOf(strings.Join(words, " "))
-	return t
+	return stemsOf(strings.Join(words, " ")), addresses
 }
 
 // stemsOf gives a text's words without their English endings, each between
@@ -143,17 +170,19 @@ func stemsOf(text string) string {
 	return " " + strings.Join(words, " ") + " "
 }
 
-func (t task) says(phrase string) bool {
-	stems := stemsOf(phrase)
-	return strings.TrimSpace(stems) != "" && strings.Contains(t.stems, stems)
+func (t task) says(phrase string) bool { return hasPhrase(t.stems, phrase) }
+
+func hasPhrase(stems, phrase string) bool {
+	wanted := stemsOf(phrase)
+	return strings.TrimSpace(wanted) != "" && strings.Contains(stems, wanted)
 }
 
-func (s *Skill) score(t task, page *url.URL) int {
+func (s *Skill) score(t task, page *url.URL, shown string) int {
 	if t.says(s.Name+" skill") || t.says("skill "+s.Name) {
 		return byName
 	}
 	score := 0
-	if s.covers(page) {
+	if s.covers(page) || slices.ContainsFunc(s.Marks, func(mark string) bool { return strings.Contains(shown, mark) }) {
 		score += byPage
 	}
 	if slices.ContainsFunc(t.addresses, s.covers) {
@@ -164,7 +193,12 @@ func (s *Skill) score(t task, page *url.URL) int {
 			score++
 		}
 	}
-	if len(s.Triggers)+len(s.URLs) == 0 && s.describes(t) {
+	for _, action := range s.Actions {
+		if hasPhrase(t.orders, action) {
+			score++
+		}
+	}
+	if len(s.Triggers)+len(s.Actions)+len(s.URLs)+len(s.Marks) == 0 && s.describes(t) {
 		score++
 	}
 	return score

@@ -32,7 +32,9 @@ type Skill struct {
 	Name        string     `json:"name"`
 	Description string     `json:"description"`
 	Triggers    []string   `json:"triggers,omitempty"` // phrases in a task that call for it
+	Actions     []string   `json:"actions,omitempty"`  // those that do only when something is to be done
 	URLs        []string   `json:"urls,omitempty"`     // patterns of the pages that do
+	Marks       []string   `json:"marks,omitempty"`    // texts by which such a page is known at any address
 	Tried       string     `json:"tried,omitempty"`    // what a site note was checked against
 	Tools       []HTTPTool `json:"tools,omitempty"`
 	Folder      string     `json:"folder,omitempty"` // empty for a bundled skill
@@ -44,7 +46,9 @@ type frontMatter struct {
 	Description string `yaml:"description"`
 	Metadata    struct {
 		Triggers list   `yaml:"triggers"`
+		Actions  list   `yaml:"actions"`
 		URLs     list   `yaml:"urls"`
+		Marks    list   `yaml:"marks"`
 		Tried    string `yaml:"tried"`
 	} `yaml:"metadata"`
 	Tools []HTTPTool `yaml:"http-tools"`
@@ -105,7 +109,8 @@ func parse(text string) (skill *Skill, line int, err error) {
 	}
 	skill = &Skill{
 		Name: front.Name, Description: safetext.Line(front.Description),
-		Triggers: front.Metadata.Triggers, URLs: front.Metadata.URLs, Tried: front.Metadata.Tried, Tools: front.Tools,
+		Triggers: front.Metadata.Triggers, Actions: front.Metadata.Actions,
+		URLs: front.Metadata.URLs, Marks: front.Metadata.Marks, Tried: front.Metadata.Tried, Tools: front.Tools,
 		Body: strings.TrimSpace(strings.Join(lines[open+length+2:], "\n")),
 	}
 	if key, err := skill.check(); err != nil {

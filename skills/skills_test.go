@@ -92,23 +92,47 @@ func TestSelection(t *testing.T) {
 		{"Look", "http://localhost:3001/hr/leave", ""},
 		{"来週の休暇を申請して", "", "intranet"},
 	} {
-		if got := names(library.Select(c.task, c.page, 512)); got != c.want {
+		if got := names(library.Select(Occasion{Task: c.task, PageURL: c.page}, 512)); got != c.want {
 			t.Errorf("%q on %q selects %q, not %q", c.task, c.page, got, c.want)
 		}
+	}
+}
+
+func TestAdviceOnActingIsKeptFromQuestions(t *testing.T) {
+	library := Open(t.TempDir())
+	for task, want := range map[string]string{
+		"In the issue about sourcing parts, find out the supplier": "",
+		"Who published the latest release?":                        "",
+		"What is the last comment on this issue?":                  "",
+		"How many downloads has it had?":                           "",
+		"When did I buy the desk?":                                 "",
+		"Which desk is cheapest?":                                  "shopping",
+		"Can you publish this?":                                    "posting",
+		"Do the questionnaire":                                     "forms",
+		"When it is ready, download it":                            "downloads",
+		"Which is the latest report? Download it.":                 "downloads",
+		"Tell me who wrote it, then add a comment":                 "posting",
+	} {
+		if got := names(library.Select(Occasion{Task: task}, 512)); got != want {
+			t.Errorf("%q selects %q, not %q", task, got, want)
+		}
+	}
+	if got := names(library.Select(Occasion{Task: "Sum up the published forms in my inbox", ReadOnly: true}, 512)); got != "mail" {
+		t.Errorf("with nothing to be changed, it selects %q", got)
 	}
 }
 
 func TestSelectionKeepsToItsLimit(t *testing.T) {
 	long := expenses + strings.Repeat("Step 12: keep every receipt, 領収書.\n", 400)
 	library := libraryOf(t, map[string]string{"expenses/SKILL.md": long})
-	if chosen := library.Select("my expenses", "", 512); len(chosen) != 1 || !strings.Contains(chosen[0].Text(), "cost centre 42") ||
+	if chosen := library.Select(Occasion{Task: "my expenses"}, 512); len(chosen) != 1 || !strings.Contains(chosen[0].Text(), "cost centre 42") ||
 		!strings.HasSuffix(chosen[0].Text(), `call skill {"name":"expenses"}.)`) {
 		t.Fatalf("a long skill is not cut with a pointer: %v", chosen)
 	}
 	word := rapid.SampledFrom([]string{"expenses", "buy", "form", "github.com", "inbox", "log in", "gmail", "download", "\xff", "http://["})
 	rapid.Check(t, func(t *rapid.T) {
 		limit, total := rapid.IntRange(-1, 1500).Draw(t, "limit"), 0
-		for _, skill := range library.Select(strings.Join(rapid.SliceOf(word).Draw(t, "task"), " "), "https://x.com/", limit) {
+		for _, skill := range library.Select(Occasion{Task: strings.Join(rapid.SliceOf(word).Draw(t, "task"), " "), PageURL: "https://x.com/"}, limit) {
 			total += tokens.Estimate(skill.Text())
 		}
 		if total > max(limit, 0) {
@@ -241,6 +265,6 @@ func FuzzSelectKeepsWithinItsLimit(f *testing.F) {
 func BenchmarkSelect(b *testing.B) {
 	library := Open(b.TempDir())
 	for b.Loop() {
-		library.Select("Find the cheapest desk and add it to the cart", "https://www.ebay.com/", 512)
+		library.Select(Occasion{Task: "Find the cheapest desk and add it to the cart", PageURL: "https://www.ebay.com/"}, 512)
 	}
 }

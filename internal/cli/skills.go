@@ -110,8 +110,8 @@ func (f *flags) lendSkills(options agent.Options) agent.Options {
 	library := f.skills()
 	options.Browser.Skills = library
 	options.Warnings = func() []string { return skillWarnings(library) }
-	options.Guide = func(task, pageURL string, tokens int) (advice []agent.Guidance) {
-		for _, skill := range library.Select(task, pageURL, tokens) {
+	options.Guide = func(occasion skills.Occasion, tokens int) (advice []agent.Guidance) {
+		for _, skill := range library.Select(occasion, tokens) {
 			advice = append(advice, agent.Guidance{Name: skill.Name, Text: skill.Text()})
 		}
 		return advice

@@ -50,7 +50,7 @@ func TestSkillsLoadWhenCalledForAndTheTraceSaysSo(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(home.Dir, "skills", "empty"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	out := home.Run(runArgs(model, "--url", site.URL, "Is there a form for leave?")...)
+	out := home.Run(runArgs(model, "--url", site.URL, "Fill in the form for leave")...)
 	wantIn(t, "the run", out.Stderr+out.Stdout, "empty holds no SKILL.md", "There is no form.")
 	wantIn(t, "the trace", home.Must("history", "show", "1", "--json"), "Skill: forms", "Skill: hr")
 	home.Must("skills", "remove", "hr")
@@ -121,4 +121,11 @@ func TestTheGiteaNoteIsTrue(t *testing.T) {
 		wantIn(t, c.path, open(server.RepoURL+c.path), c.shows)
 	}
 	wantIn(t, "the search", open(server.URL+"/explore/repos?q=hand"), gitea.Repo)
+
+	// Nothing in these addresses tells of Gitea.
+	for _, address := range []string{server.URL, server.RepoURL + "/issues/1"} {
+		model := testkit.NewModel(t, testkit.Steps(func(*testkit.Request) testkit.Reply { return testkit.Say("Nobody.") }))
+		home.Must(runArgs(model, "--url", address, "Who published the last comment on this?")...)
+		wantIn(t, address, model.Await(t, 0).Text(), "Skill gitea:", "!Skill posting")
+	}
 }
