@@ -57,6 +57,12 @@ type keymap struct {
 	keys  map[string][]string // by name
 }
 
+// CheckKeys says what is wrong with the person's changes to the keys, if anything.
+func CheckKeys(changes map[string]string) error {
+	_, err := newKeymap(changes)
+	return err
+}
+
 func newKeymap(changes map[string]string) (keymap, error) {
 	k := keymap{map[string]string{}, map[string][]string{}}
 	for _, b := range bindings() {

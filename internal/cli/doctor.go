@@ -14,11 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
+	"yoke/agent/gate"
 	"yoke/agent/salvage"
 	"yoke/internal/models"
 	"yoke/internal/safetext"
 	"yoke/launcher"
 	"yoke/llm"
+	"yoke/tui"
 )
 
 // finding is the outcome of one check.
@@ -89,6 +91,14 @@ func (d *doctor) run(cmd *cobra.Command, _ []string) error {
 
 func (d *doctor) checkSettings(context.Context) (_ string, err error) {
 	if d.models, err = d.library(); err != nil {
+		return "", err
+	}
+	settings, err := d.config()
+	if err != nil {
+		return "", err
+	}
+	_, err = d.gateOptions(gate.Ask, settings)
+	if err = cmp.Or(err, tui.CheckKeys(settings.Keys)); err != nil {
 		return "", err
 	}
 	_, missing := os.Stat(configFile())

@@ -65,6 +65,10 @@ func TestDoctor(t *testing.T) {
 	if out := home.Run(append([]string{"doctor"}, always(t, testkit.Call("click", testkit.Args{"ref": 7})).Flags()...)...); out.Code != 1 || !strings.Contains(out.Stdout, "GROQ_API_KEY") {
 		t.Errorf("with a role that has no key, doctor ended with %+v", out)
 	}
+	for settings, want := range map[string]string{"[keys]\nquit = 'y'": "cannot have the key", "[sites]\nblock = ['*']": "is not a site"} {
+		home.Configure(settings)
+		wantIn(t, settings, home.Run("doctor").Stdout, "failed   settings", want)
+	}
 	if statusOf(t, home).Running {
 		t.Error("doctor left the browser running")
 	}
