@@ -55,7 +55,7 @@ func commandGroups() []commandGroup {
 			{"mode", "", "Go to the next mode", simple((*model).cycleMode)},
 			{"plan", "TASK", "Approve or edit a plan before anything runs", (*model).plan},
 			{"takeover", "", "Take the browser over, or hand it back", simple((*model).toggleControl)},
-			{"resume", "", "Hand the browser back to the agent", simple(func(m *model) { m.conv.agent.Resume() })},
+			{"resume", "", "Hand the browser back to the agent", simple((*model).resume)},
 			{"stop", "", "Stop the run", simple((*model).stop)},
 			{"continue", "", "Carry on with an unfinished run", (*model).carryOn},
 			{"model", "[NAME]", "Choose the model", (*model).chooseModel},

@@ -119,7 +119,7 @@ func (m *model) paneLines(id paneID, v viewport) []string {
 		return pinQuestion(v, v.draw(v.selected > 0 && v.query == ""))
 	case len(v.entries) == 0:
 		return wrap(t.muted, [paneCount]string{
-			planPane:    "Longer tasks get a plan. /plan asks for one.",
+			planPane:    "Long tasks get one, or ask with /plan.",
 			actionsPane: "Each click and keystroke will show here.",
 			tracePane:   "What the model is sent, and what it replies.",
 			consolePane: "What the page logs and throws will show here.",

@@ -319,7 +319,7 @@ func (m *model) stop() {
 func (m *model) toggleControl() {
 	switch c := m.conv; {
 	case c.control.Person:
-		c.agent.Resume()
+		m.resume()
 	case c.running():
 		c.agent.TakeOver()
 	case m.nearestClient() != nil:
@@ -327,6 +327,12 @@ func (m *model) toggleControl() {
 	default:
 		m.flash("The browser is yours: no run is under way")
 	}
+}
+
+// resume does not wait for the run to say so: a second press must take the browser back, however soon it comes.
+func (m *model) resume() {
+	m.conv.agent.Resume()
+	m.conv.control = event.Control{}
 }
 
 func (m *model) setMode(mode gate.Mode) {

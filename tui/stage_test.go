@@ -55,6 +55,8 @@ type stage struct {
 	browser  *fakeBrowser
 	resized  *tea.WindowSizeMsg
 
+	slowToResume bool // the agent has yet to say that it has resumed
+
 	mu      sync.Mutex
 	raw     strings.Builder
 	log     []string
@@ -325,8 +327,17 @@ func (a *fakeAgent) Steer(text string) bool {
 	return true
 }
 
-func (a *fakeAgent) TakeOver()                         { a.events <- event.Control{Person: true} }
-func (a *fakeAgent) Resume()                           { a.events <- event.Control{} }
+func (a *fakeAgent) Resume() {
+	if !a.stage.slowToResume {
+		a.events <- event.Control{}
+	}
+}
+
+func (a *fakeAgent) TakeOver() {
+	a.stage.record("take over")
+	a.events <- event.Control{Person: true}
+}
+
 func (a *fakeAgent) Answer(id int, answer gate.Answer) { a.stage.record("answer %d %s", id, answer) }
 func (a *fakeAgent) Reply(id int, text string)         { a.stage.record("reply %d %s", id, text) }
 func (a *fakeAgent) Review(id int, steps []string)     { a.stage.record("review %d %v", id, steps) }

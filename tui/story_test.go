@@ -129,7 +129,7 @@ func TestSteerTakeOverStopAndContinue(t *testing.T) {
 		s.sees("YOU", "You are in control")
 		s.say("/secret 7")
 		s.say("hunter2")
-		s.told(`call type {"ref":7,"text":"hunter2"}`)
+		s.told("take over", `call type {"ref":7,"text":"hunter2"}`)
 		s.press(up)
 		s.sees("/secret 7")
 		if strings.Contains(s.output(), "hunter2") {
@@ -141,6 +141,17 @@ func TestSteerTakeOverStopAndContinue(t *testing.T) {
 		s.told("continue t1: ")
 		s.press(esc)
 		s.lacks("AGENT")
+	})
+}
+
+func TestAQuickSecondPressTakesTheBrowserBack(t *testing.T) {
+	play(t, 80, 24, func(s *stage) {
+		s.reorder()
+		s.emit(event.Control{Person: true})
+		s.slowToResume = true
+		s.press(ctrlO, ctrlO)
+		s.told("take over")
+		s.sees("YOU", "You are in control")
 	})
 }
 
@@ -328,7 +339,7 @@ func TestEveryKeyHasACommand(t *testing.T) {
 func TestReference(t *testing.T) { matchFile(t, filepath.Join("..", "docs", "keys.md"), Reference()) }
 
 func TestThemes(t *testing.T) {
-	const darkAccent, lightAccent = "163;148;255", "91;63;217"
+	const darkAccent, lightAccent = "175;135;255", "91;63;217"
 	play(t, 80, 24, func(s *stage) {
 		if !strings.Contains(s.output(), darkAccent) || strings.Contains(s.output(), lightAccent) {
 			s.Fatal("a black terminal did not get the dark theme")

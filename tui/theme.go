@@ -24,12 +24,12 @@ func paletteFor(ground background) palette {
 	switch ground {
 	case dark:
 		return palette{
-			accent: "#A394FF", info: "#62B6FA", good: "#52D6A0", warn: "#F4BA5E", bad: "#FF7A8C",
+			accent: "#AF87FF", info: "#62B6FA", good: "#52D6A0", warn: "#F4BA5E", bad: "#FF7A8C",
 			muted: "#8F90A8", border: "#4A4B63", surface: "#2E2F42", onSurface: "#F0F0FA",
 		}
 	case light:
 		return palette{
-			accent: "#5B3FD9", info: "#0B66C2", good: "#0A7A4E", warn: "#9A5B00", bad: "#C4233F",
+			accent: "#5B3FD9", info: "#0B66C2", good: "#0A7A4E", warn: "#9A5B00", bad: "#D70000",
 			muted: "#66677D", border: "#B4B5C8", surface: "#E6E4F5", onSurface: "#1F1B2E",
 		}
 	default: // The terminal has not said, and tmux 3.3 never does. Middle tones read on either.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // contrast is the ratio that the accessibility guidelines define.
@@ -32,6 +33,18 @@ func TestEveryPaletteCanBeRead(t *testing.T) {
 		}
 		if got := contrast(p.onSurface, p.surface); got < 4.5 {
 			t.Errorf("%s: the chosen row has a contrast of %.1f", c.ground, got)
+		}
+	}
+}
+
+func TestNoColourTurnsGreyOnATerminalOf256(t *testing.T) {
+	const firstGrey = 232
+	for _, ground := range []background{dark, light, "auto"} {
+		p := paletteFor(ground)
+		for _, ink := range []string{p.accent, p.info, p.good, p.warn, p.bad} {
+			if ansi.Convert256(lipgloss.Color(ink)) >= firstGrey {
+				t.Errorf("%s: %s turns grey", ground, ink)
+			}
 		}
 	}
 }
