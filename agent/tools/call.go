@@ -276,7 +276,12 @@ func (c *call) describe(ctx context.Context) ([]cdp.Control, error) {
 
 func (c *call) perform(ctx context.Context, guard cdp.Guard) error {
 	c.beginTrail(ctx)
-	outcome, err := c.on.Do(ctx, guard, func(ctx context.Context, a *cdp.Action) error { return c.act(ctx, a, c) })
+	outcome, err := c.on.Do(ctx, guard, func(ctx context.Context, a *cdp.Action) error {
+		if c.intent.Effect.IsInput() {
+			defer c.session.keepKeyboard()()
+		}
+		return c.act(ctx, a, c)
+	})
 	c.result.Loaded = outcome.Navigated
 	// A note says that a field did not keep its value, which must be read back before it is sent.
 	c.result.Wrote, c.result.Departed = outcome.Wrote, outcome.Navigated || len(outcome.Notes) > 0

@@ -64,12 +64,16 @@ type Session struct {
 	presence cdp.Presence
 	resting  map[*cdp.Tab]*time.Timer
 	begun    bool
+	unraised context.Context // ends when the window is brought to the front on purpose
+	raised   context.CancelFunc
 }
 
 // NewSession returns a session that connects when it is first used, and again if the browser has closed.
 func NewSession(options Options) *Session {
 	options.Driver = cmp.Or(options.Driver, "yoke")
-	return &Session{options: options, resting: map[*cdp.Tab]*time.Timer{}, begun: options.Continues || options.Name != ""}
+	s := &Session{options: options, resting: map[*cdp.Tab]*time.Timer{}, begun: options.Continues || options.Name != ""}
+	s.unraised, s.raised = context.WithCancel(context.Background())
+	return s
 }
 
 // Close lets go of the browser, and leaves its tabs as they are.
@@ -231,6 +235,7 @@ func (s *Session) Raise(ctx context.Context) error {
 	if err != nil || s.options.Background {
 		return err
 	}
+	s.releaseKeyboard()
 	return tab.Raise(ctx)
 }
 
