@@ -256,7 +256,7 @@ func FuzzSelectKeepsWithinItsLimit(f *testing.F) {
 		if address, err := url.Parse(page); err == nil {
 			matches(pattern, address)
 		}
-		if chosen := library.Select(task, page, 0); len(chosen) > 0 {
+		if chosen := library.Select(Occasion{Task: task, PageURL: page}, 0); len(chosen) > 0 {
 			t.Errorf("%s was chosen with no room for it", chosen[0].Name)
 		}
 	})
