@@ -1,6 +1,7 @@
 // The flat tree: the page as it is drawn, through shadow roots and slots.
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
+/** @typedef {Area & {width: number, height: number}} Box */
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
@@ -27,6 +28,15 @@ function childrenOf(el) {
   for (let child = (shadowOf(el) ?? el).firstChild; child; child = child.nextSibling) children.push(child);
   return children;
 }
+
+/**
+ * Says whether el holds only text, which textContent then gives at less cost than a visit to its nodes.
+ * @param {Element} el
+ */
+const isLeaf = (el) => !el.firstElementChild && !shadowOf(el) && el.localName !== 'slot';
+
+/** @param {Node | string} piece */
+const textOf = (piece) => (typeof piece === 'string' ? piece : piece instanceof Text ? piece.data : '');
 
 /**
  * @param {Element | Text} node
@@ -87,6 +97,16 @@ function innermost(pick) {
 const focused = () => innermost((root) => root.activeElement);
 /** @type {(x: number, y: number) => Element | null} */
 const elementAt = (x, y) => innermost((root) => root.elementFromPoint(x, y));
+
+/**
+ * Copies a rectangle, whose own fields are slow to read.
+ * @param {Element | Range} drawn
+ * @returns {Box}
+ */
+function boxOf(drawn) {
+  const { left, top, width, height } = drawn.getBoundingClientRect();
+  return { left, top, right: left + width, bottom: top + height, width, height };
+}
 
 /** @returns {Area} */
 const screenArea = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });

@@ -15,8 +15,9 @@ const LONGEST_UNSEEN_ADDITION = 32;
  */
 function contentOf(el, drawnOnly, skip) {
   let text = '';
-  for (const child of el.localName === 'canvas' ? [] : childrenOf(el)) {
-    if (child instanceof Text && (!drawnOnly || !child.data.trim() || isLegible(el, getComputedStyle(el), colourBehind(el), 1))) text += child.data;
+  for (const child of el.localName === 'canvas' ? [] : isLeaf(el) ? [el.textContent] : childrenOf(el)) {
+    const own = textOf(child);
+    if (!drawnOnly || !own.trim() || isLegible(el, getComputedStyle(el), colourBehind(el), 1)) text += own;
     if (!(child instanceof Element) || child === skip || UNSPOKEN.has(child.localName)) continue;
     const style = getComputedStyle(child);
     const { display } = style;

@@ -56,11 +56,13 @@ function textsOf(row) {
   const found = (texts = []);
   /** @param {Element} el */
   const gather = (el) => {
-    for (const child of childrenOf(el)) {
+    // A figure that has a node of its own, among words, is kept apart from them: it may change.
+    const whole = isLeaf(el) ? el.textContent : null;
+    for (const child of whole !== null && (!/\d/.test(whole) || isFigure(whole)) ? [whole] : childrenOf(el)) {
       if (found.length === LONGEST_SETTING) return;
-      if (child instanceof Text) {
-        const text = tidy(child.data);
-        if (text) found.push(text);
+      const text = tidy(textOf(child));
+      if (text) {
+        found.push(text);
       } else if (child instanceof Element && !UNSPOKEN.has(child.localName) && !child.hasAttribute('contenteditable') && !CLOCKS.test(child.localName)) {
         gather(child);
       }

@@ -160,7 +160,7 @@ function stateOf(el, role, name, longestValue) {
   } else if (TOGGLE_ROLES.has(role)) {
     state += el.matches('[type=checkbox]:indeterminate,[aria-checked=mixed]') ? ' mixed' : isChecked(el) ? ' checked' : ' unchecked';
   }
-  if (role === 'link' && el.attributes.length === 1) return state;
+  if (role === 'link' && el.getAttributeNames().length === 1) return state;
   const expanded = el.localName === 'summary' ? String(el.parentElement?.hasAttribute('open')) : el.getAttribute('aria-expanded');
   if (expanded) state += expanded === 'true' ? ' open' : ' closed';
   else if (role === 'menuitem' && el.matches('[aria-haspopup]:not([aria-haspopup=false])')) state += ' has a submenu';
@@ -238,7 +238,7 @@ function listWithin(el, pointed) {
  * Says whether el is painted as a small box of its own, as cards and drop targets are.
  * @param {Element} el
  * @param {CSSStyleDeclaration} style
- * @param {DOMRect} box
+ * @param {Box} box
  */
 function isTile(el, style, box) {
   if (box.height < 20 || box.height > 400 || !/^(div|li|span|section|ul)$/.test(el.localName) || el.textContent.length > 80 || el.hasAttribute('role')) return false;

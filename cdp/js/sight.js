@@ -16,10 +16,9 @@ function isDrawn(el, options = SHOWN) {
 }
 
 /** @param {CSSStyleDeclaration} style */
-function isClippedAway(style) {
+function isClippedAway(style, position = style.position) {
   const path = style.clipPath;
   if (path !== 'none' && /^inset\((5\d|[6-9]\d|100)%\)|^inset\(.*100%|^circle\(0(px|%)?[ )]|^polygon\((0(px|%)?[ ,]*)+\)/.test(path)) return true;
-  const position = style.position;
   if (position !== 'absolute' && position !== 'fixed') return false;
   const [top, right, bottom, left] = (style.getPropertyValue('clip').match(/-?[\d.]+|auto/g) ?? []).map(Number);
   return bottom - top <= 1 || right - left <= 1;
@@ -29,8 +28,9 @@ function isClippedAway(style) {
  * Says whether filters, masks or the order of painting leave nothing of el to read.
  * @param {Element} el
  * @param {CSSStyleDeclaration} style
+ * @param {string} position
  */
-function isPaintedOut(el, style) {
+function isPaintedOut(el, style, position) {
   // Reading these for every element would be slow, and a bare tag rarely has them.
   if (!el.hasAttributes()) return false;
   if (/opacity\(0(\.0[0-4]\d*)?\)|blur\(([89]|\d\d+)[.p]/.test(style.filter)) return true;
@@ -38,7 +38,7 @@ function isPaintedOut(el, style) {
   if (style.backfaceVisibility === 'hidden' && style.transform !== 'none' && new DOMMatrix(style.transform).m33 < 0) {
     return !nearest(parentOf(el), (outer) => getComputedStyle(outer).transform.startsWith('matrix3d'));
   }
-  return style.position !== 'static' && Number(style.zIndex) < 0 && liesUnderAncestor(el);
+  return position !== 'static' && Number(style.zIndex) < 0 && liesUnderAncestor(el);
 }
 
 /**
@@ -54,11 +54,19 @@ function liesUnderAncestor(el) {
   return false;
 }
 
+/** Colours worked out since the page last ran. @type {Map<Element | null, number[]>} */
+const coloursBehind = new Map();
+
 /**
  * @param {Element | null} el
  * @returns {number[]}
  */
-const colourBehind = (el) => (el ? blend(rgba(getComputedStyle(el).backgroundColor), colourBehind(parentOf(el))) : canvasColour());
+function colourBehind(el) {
+  const colour = coloursBehind.get(el) ?? (el ? blend(rgba(getComputedStyle(el).backgroundColor), colourBehind(parentOf(el))) : canvasColour());
+  if (!coloursBehind.size) queueMicrotask(() => coloursBehind.clear());
+  coloursBehind.set(el, colour);
+  return colour;
+}
 
 /** @type {Map<string, number[]>} */
 const parsedColours = new Map();
@@ -156,7 +164,7 @@ function hasArtBehind(el, behind) {
  * Returns the area in which an element's content can be seen or scrolled to.
  * @param {Element} el
  * @param {CSSStyleDeclaration} style
- * @param {DOMRect} box
+ * @param {Box} box
  * @param {Area} reach The same, for el itself.
  * @returns {Area}
  */

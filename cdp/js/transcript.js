@@ -5,16 +5,18 @@ class Transcript {
   constructor(options) {
     this.options = options;
     this.screen = options.screen ?? screenArea();
+    /** What lies beyond these is far from the screen. */
+    this.near = { top: -innerHeight / 10, bottom: this.screen.bottom + innerHeight / 3 };
     this.range = document.createRange();
     /** @type {Part[]} */
     this.parts = [];
-    /** Opaque boxes that may lie over text. @type {{el: Element, box: DOMRect}[]} */
+    /** Opaque boxes that may lie over text. @type {{el: Element, box: Box}[]} */
     this.covers = [];
     this.gap = '\n';
     this.lead = '';
     /** Keeps the next text on the present line. */
     this.glued = false;
-    /** @type {DOMRect | null} */
+    /** @type {Box | null} */
     this.lastBlock = null;
     this.controls = 0;
   }
@@ -25,7 +27,7 @@ class Transcript {
    * @param {string} text
    */
   add(el, box, text, role = '', state = '') {
-    const zone = overlaps(box, this.screen) ? ON_SCREEN : box.top > this.screen.bottom + innerHeight / 3 || box.bottom < -innerHeight / 10 ? FAR : NEAR_SCREEN;
+    const zone = overlaps(box, this.screen) ? ON_SCREEN : box.top > this.near.bottom || box.bottom < this.near.top ? FAR : NEAR_SCREEN;
     this.parts.push({ el, text, role, state, gap: this.gap, lead: this.lead, box, zone });
     this.gap = this.lead = '';
     this.glued = false;
@@ -67,7 +69,7 @@ class Transcript {
    * Short blocks that sit side by side share a line, as do a row's cells.
    * @param {Element} el
    * @param {string} display
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    * @param {Scope} outer
    */
@@ -96,15 +98,13 @@ class Transcript {
       this.lead = el.parentElement instanceof HTMLOListElement ? `${[...el.parentElement.children].indexOf(el) + el.parentElement.start}. ` : '- ';
     } else if (this.options.prose && tag === 'pre') {
       this.note(el, box, '```');
-    } else if ((tag === 'dialog' || /^(alert)?dialog$/.test(el.getAttribute('role') ?? '')) && isDrawn(el) && overlaps(box, scope.reach)) {
-      this.note(el, box, `Dialog: ${statedName(el)}`);
     }
   }
 
   /**
    * @param {Element} el
    * @param {string} display
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} outer
    */
   endBlock(el, display, box, outer) {
@@ -135,7 +135,7 @@ class Transcript {
 
   /**
    * @param {Element} el
-   * @param {DOMRect} box
+   * @param {Box} box
    */
   scrollNote(el, box) {
     const hidden = (el.scrollHeight - el.clientHeight - Math.abs(el.scrollTop)) / el.clientHeight;

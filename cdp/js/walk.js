@@ -30,6 +30,8 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 /** @type {Map<string | null, string>} */
 const GRID_PARTS = new Map([['row', 'table-row'], ['cell', 'table-cell'], ['gridcell', 'table-cell'], ['columnheader', 'table-cell'], ['rowheader', 'table-cell']]);
 const LONGEST_ITEM = 240;
+/** A view takes only the part of a longer text that is near the screen. */
+const LONG_TEXT = 1500;
 const DEEPEST = 600;
 /** Past these, reading a whole page would freeze it for many seconds. */
 const MOST_ELEMENTS = 500000;
@@ -91,10 +93,10 @@ class Walk extends Transcript {
       this.endLine(outer);
       return false;
     }
-    const box = el.getBoundingClientRect();
-    const changed = this.changed.has(el);
-    if (changed) outer = { ...outer, band: EVERYWHERE, veiled: false };
-    if (!this.wanted.has(el) && !this.leadsToChange.has(el) && box.height > 0) {
+    const box = boxOf(el);
+    const { full } = this.options;
+    if (!full && this.changed.has(el)) outer = { ...outer, band: EVERYWHERE, veiled: false };
+    if (!full && !this.wanted.has(el) && !this.leadsToChange.has(el) && box.height > 0) {
       if (box.top >= outer.band.bottom) return true;
       if (box.bottom <= outer.band.top && box.top + el.scrollHeight <= outer.band.top) return false;
       if (outer.veiled && box.width > 0) {
@@ -117,10 +119,13 @@ class Walk extends Transcript {
       return false;
     }
     if (++this.depth > DEEPEST) throw new Refusal(`this page nests its elements more than ${DEEPEST} deep, which is too deep to read`);
-    display = GRID_PARTS.get(el.getAttribute('role')) ?? display;
+    const stated = el.getAttribute('role');
+    display = GRID_PARTS.get(stated) ?? display;
     const block = !display.startsWith('inline') && display !== 'contents';
     if (block) this.startBlock(el, display, box, scope, outer);
     else if (display !== 'inline' && display !== 'contents') this.gap ||= ' ';
+    const isDialog = tag === 'dialog' || stated === 'dialog' || stated === 'alertdialog';
+    if (block && isDialog && isDrawn(el) && overlaps(box, scope.reach)) this.note(el, box, `Dialog: ${statedName(el)}`);
     // A field inside a combobox speaks for it.
     if (role && !(role === 'combobox' && el.querySelector('input[role=combobox]'))) this.widget(el, role, style, box, scope);
     else this.content(el, style, box, scope, outer);
@@ -135,7 +140,7 @@ class Walk extends Transcript {
    * @param {Element} el
    * @param {CSSStyleDeclaration} style
    * @param {string} display
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} outer
    * @returns {Scope | null}
    */
@@ -144,9 +149,9 @@ class Walk extends Transcript {
     if (display === 'contents') return scope;
     scope.opacity *= Number(style.opacity);
     if (scope.opacity < 0.05 && !el.getAnimations().length) return null;
-    if (isClippedAway(style) || isPaintedOut(el, style)) return null;
-    if (el === this.veil) scope.veiled = false;
     const { position } = style;
+    if (isClippedAway(style, position) || isPaintedOut(el, style, position)) return null;
+    if (el === this.veil) scope.veiled = false;
     const paint = rgba(style.backgroundColor);
     scope.behind = blend(paint, outer.behind);
     if (position !== 'static') {
@@ -173,13 +178,13 @@ class Walk extends Transcript {
    * Adds a control if it, or whatever stands for it, can be seen.
    * @param {Element} el
    * @param {string} role
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    */
   control(el, role, box, scope) {
     const face = faceOf(el);
     if (!face || face instanceof HTMLLabelElement) return;
-    if (face !== el) box = face.getBoundingClientRect();
+    if (face !== el) box = boxOf(face);
     else if (!overlaps(box, scope.reach) || (scope.muted && role === 'textbox' && !takesText(el))) return;
     if (scope.muted && TOGGLE_ROLES.has(role) && nearest(parentOf(el), (outer) => TOGGLE_ROLES.has(roleOf(outer)))) return;
     if (face !== el && !(el instanceof HTMLInputElement)) this.editors.push(face);
@@ -192,7 +197,7 @@ class Walk extends Transcript {
    * @param {Element} el
    * @param {string} role
    * @param {CSSStyleDeclaration} style
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    */
   widget(el, role, style, box, scope) {
@@ -227,14 +232,14 @@ class Walk extends Transcript {
    * Handles any element that is not marked up as a control.
    * @param {Element} el
    * @param {CSSStyleDeclaration} style
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    * @param {Scope} outer
    */
   content(el, style, box, scope, outer) {
     const tag = el.localName;
     const inSight = box.width > 1 && box.height > 1 && overlaps(box, scope.reach);
-    if (tag === 'iframe' || tag === 'frame' || (el instanceof HTMLObjectElement && el.contentWindow)) {
+    if (tag === 'iframe' || tag === 'frame' || (tag === 'object' && /** @type {HTMLObjectElement} */ (el).contentWindow)) {
       if (inSight && box.width > 8 && box.height > 8 && style.visibility === 'visible') this.note(el, box, FRAME_MARK + (this.frames.push(el) - 1));
       return;
     }
@@ -246,8 +251,8 @@ class Walk extends Transcript {
     const mayHost = listeners.includes('closed-root') || tag.includes('-') || (inSight && !el.firstElementChild && SHADOW_HOSTS.has(tag) && !el.textContent.trim());
     if (mayHost && !shadowOf(el) && (!inspected.has(el) || listeners.includes('closed-root'))) this.suspects.push(el);
 
-    scope.cursor = style.cursor;
-    const operable = inSight && !scope.muted && !this.options.prose && el !== document.body && el !== document.documentElement;
+    if (!this.options.prose) scope.cursor = style.cursor;
+    const operable = inSight && !scope.muted && !this.options.prose && tag !== 'body' && tag !== 'html';
     this.delegated ||= listeners.length >= ROOT_LISTENERS || / (mousedown|pointerdown) /.test(listeners);
     const ownRole = operable ? actingRole(el, scope.cursor === outer.cursor ? '' : scope.cursor, listeners) : '';
     const role = ownRole || (operable && outer.items?.list === el.parentElement ? outer.items.role : '');
@@ -259,16 +264,19 @@ class Walk extends Transcript {
       const name = statedName(el);
       if (name) this.add(el, box, ` (image: ${name}) `);
     }
-    if (!el.firstChild && inSight && !scope.muted && !role) this.attributeText(el, box, scope);
+    if (inSight && !scope.muted && !role && !el.hasChildNodes()) this.attributeText(el, box, scope);
     this.children(el, style, box, scope);
-    if (operable && style.visibility === 'visible') {
+    if (operable) {
       const holdsControls = this.controls > start.controls;
-      const reveals = this.hiddenControls > start.hidden && !holdsControls && this.parts.length > start.parts && box.height < 120;
+      const holdsOnlyText = !holdsControls && this.parts.length > start.parts;
+      const reveals = holdsOnlyText && this.hiddenControls > start.hidden && box.height < 120;
       // A listener around a list is for its items, or for the controls in them.
       const acts = role && (!list || role === 'dropzone') && (ownRole || role === 'item' || !holdsControls || scope.cursor === 'pointer');
-      if (acts || reveals) this.actingControl(el, role || 'hoverable', box, start.parts, holdsControls);
-      else if (this.delegated && this.controls === start.controls && this.parts.length > start.parts && isTile(el, style, box)) this.actingControl(el, 'item', box, start.parts, false);
-      if (reveals) this.hiddenControls = start.hidden;
+      const actingAs = acts || reveals ? role || 'hoverable' : this.delegated && holdsOnlyText && isTile(el, style, box) ? 'item' : '';
+      if (actingAs && style.visibility === 'visible') {
+        this.actingControl(el, actingAs, box, start.parts, holdsControls);
+        if (reveals) this.hiddenControls = start.hidden;
+      }
     }
     if (scope.band !== outer.band && scope.band.bottom < outer.band.bottom && inSight) this.scrollNote(el, box);
   }
@@ -276,11 +284,12 @@ class Walk extends Transcript {
   /**
    * Adds text that a style draws from an attribute, as diffs do their signs and line numbers.
    * @param {Element} el
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    */
   attributeText(el, box, scope) {
-    const values = [...el.attributes].flatMap(({ name, value }) => (name.startsWith('data-') && value && value.length < 8 ? [`"${value}"`] : []));
+    const data = el.getAttributeNames().flatMap((name) => (name.startsWith('data-') && el.getAttribute(name)) || []);
+    const values = data.filter((value) => value.length < 8).map((value) => `"${value}"`);
     for (const pseudo of values.length ? ['::before', '::after'] : []) {
       const style = getComputedStyle(el, pseudo);
       const drawn = values.includes(style.content) && style.display !== 'none' && style.visibility === 'visible';
@@ -291,7 +300,7 @@ class Walk extends Transcript {
   /**
    * A label is its control's name, and stands for a control that is not drawn.
    * @param {HTMLLabelElement} label
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    * @returns {boolean} Whether the label has been dealt with.
    */
@@ -312,7 +321,7 @@ class Walk extends Transcript {
    * Turns the parts from start on into a control, or leads them with one if they hold others.
    * @param {Element} el
    * @param {string} role
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {number} start
    * @param {boolean} holdsControls
    */
@@ -343,52 +352,58 @@ class Walk extends Transcript {
   /**
    * @param {Element} el
    * @param {CSSStyleDeclaration} style
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    */
   children(el, style, box, scope) {
-    const shut = el instanceof HTMLDetailsElement && !el.open;
+    const tag = el.localName;
+    const shut = tag === 'details' && !el.hasAttribute('open');
     /** @type {boolean | undefined} */
     let legible;
+    /** @type {boolean | undefined} */
+    let keepsLines;
     let passedOver = 0;
-    if ((box.height === 0 && style.contentVisibility === 'hidden') || el.localName === 'canvas') return;
-    for (const child of childrenOf(el)) {
+    if ((box.height === 0 && style.contentVisibility === 'hidden') || tag === 'canvas') return;
+    const leafText = isLeaf(el) ? el.textContent : null;
+    for (const child of leafText !== null && leafText.length <= LONG_TEXT ? [leafText] : childrenOf(el)) {
       if (child instanceof Element) {
         if (shut && child.localName !== 'summary') continue;
         // A long run of siblings below the band will not come back up.
         if (passedOver > 40 && !this.wanted.has(child) && !this.leadsToChange.has(child) && child.nextElementSibling) continue;
         passedOver = this.element(child, scope) ? passedOver + 1 : 0;
-      } else if (child instanceof Text && !scope.muted && !shut) {
-        if (!/\S/.test(child.data)) {
-          if (child.data.includes('\n') && style.whiteSpaceCollapse !== 'collapse') this.breakLines(el, box, scope, child.data.split('\n').length - 1);
-          else this.gap ||= ' ';
-          continue;
-        }
+        continue;
+      }
+      const text = scope.muted || shut ? '' : textOf(child);
+      if (/\S/.test(text)) {
         legible ??= style.visibility === 'visible' && style.contentVisibility !== 'hidden' && isLegible(el, style, scope.behind, scope.opacity);
-        if (legible) this.text(child, el, style, box, scope);
+        if (legible) this.text(text, child instanceof Text ? child : el, el, style, box, scope);
+      } else if (text.includes('\n') && (keepsLines ??= style.whiteSpaceCollapse !== 'collapse')) {
+        this.breakLines(el, box, scope, text.split('\n').length - 1);
+      } else if (text) {
+        this.gap ||= ' ';
       }
     }
   }
 
   /**
-   * @param {Text} node
+   * @param {string} text
+   * @param {Text | Element} node What holds just this text.
    * @param {Element} el
    * @param {CSSStyleDeclaration} style
-   * @param {DOMRect} box
+   * @param {Box} box
    * @param {Scope} scope
    */
-  text(node, el, style, box, scope) {
-    let text = node.data;
+  text(text, node, el, style, box, scope) {
     if (text.length < 6 && isLineNumber(el, text)) return;
     const whollySeen = box.height > 3 && box.height < 100 && box.width > 3 && encloses(scope.reach, box) && style.textIndent === '0px';
     if (!whollySeen) {
       this.range.selectNodeContents(node);
-      box = this.range.getBoundingClientRect();
+      box = boxOf(this.range);
       const seen = intersect(box, scope.reach);
       if (seen.right - seen.left <= 2 || seen.bottom - seen.top <= 3) return;
     }
     if (!overlaps(box, scope.band) && !this.leadsToChange.has(el)) return;
-    if (text.length > 1500 && !encloses(scope.band, box)) text = this.textWithin(node, scope.band);
+    if (text.length > LONG_TEXT && node instanceof Text && !encloses(scope.band, box)) text = this.textWithin(node, scope.band);
     if ((this.characters += text.length) > MOST_CHARACTERS) throw tooLarge(`${MOST_CHARACTERS} characters`);
     if (!text.includes('\n') || style.whiteSpaceCollapse === 'collapse') {
       if (this.gap === '\n' && /^ {2}/.test(text) && style.whiteSpaceCollapse === 'preserve') this.verbatim(el, box, text);
