@@ -80,10 +80,8 @@ type Action struct {
 	tab     *Tab
 	touched []*document        // the documents that got input, to be settled
 	known   map[*document]bool // those that need no wait to load
-	loaded  bool               // new documents appeared, which count their start-up as a reaction
+	calm    *document          // one that has settled since its last input
 	notes   []string
-	// changedFields is set once a field has been set, whose effects may be pending.
-	changedFields bool
 	// download is set when the page has asked for one.
 	download bool
 }
@@ -143,19 +141,36 @@ func (e *unsentError) Unwrap() error { return e.error }
 
 // touch notes that a document is about to get input.
 func (a *Action) touch(d *document) {
-	if slices.Contains(a.touched, d) {
+	begun := slices.Contains(a.touched, d)
+	if a.enlist(d); !begun {
+		d.send("beginAction")
+	}
+}
+
+// enlist is touch for a step whose first call begins the action in the page.
+func (a *Action) enlist(d *document) {
+	if a.calm = nil; slices.Contains(a.touched, d) {
 		return
 	}
-	if !slices.ContainsFunc(a.touched, func(other *document) bool { return other.session.ID == d.session.ID }) {
+	if t := a.tab; !slices.Contains(t.followed, d.session) {
+		t.followed = append(t.followed, d.session)
 		// Scripts that the page imports are invisible to it until they have run.
 		port.Send(d.session, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0)), MaxPostDataSize: new(int64(0))})
 		port.Send(d.session, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
 	}
 	a.touched = append(a.touched, d)
-	d.send("beginAction")
 	if d.parent != nil {
 		a.touch(d.parent)
 	}
+}
+
+// unfollow undoes what enlist turned on. It waits for the look that follows an action, which it would hold up.
+func (t *Tab) unfollow() {
+	for _, session := range t.followed {
+		port.Send(session, network.Disable, cdp.Empty{})
+		port.Send(session, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{})
+	}
+	t.followed = nil
 }
 
 func (a *Action) finish(ctx context.Context, err error) (Outcome, error) {
@@ -166,12 +181,8 @@ func (a *Action) finish(ctx context.Context, err error) (Outcome, error) {
 		}
 	}
 	for _, d := range a.touched {
-		port.Send(d.session, network.Disable, cdp.Empty{})
-		port.Send(d.session, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{})
-	}
-	for _, d := range t.allDocuments() {
 		// What a dialog has paused goes on when it is answered, and is waited for then.
-		if (slices.Contains(a.touched, d) || a.loaded) && t.Dialog() == nil {
+		if t.isLive(d) && t.Dialog() == nil {
 			d.send("endAction")
 		}
 	}
@@ -237,8 +248,10 @@ func (a *Action) knowsTop() bool {
 
 // settleTouched waits for the reaction of the documents that got input, innermost first.
 func (a *Action) settleTouched(ctx context.Context, timers time.Duration) error {
+	calm := a.calm
+	a.calm = nil
 	for _, d := range a.touched {
-		if !a.tab.isLive(d) {
+		if d == calm || !a.tab.isLive(d) {
 			continue
 		}
 		for {
@@ -267,11 +280,15 @@ func (a *Action) settleDocument(ctx context.Context, d *document, how string, ar
 		_, err = a.tab.topAfter(ctx, d)
 		return err
 	}
+	a.noteSettled(d, result)
+	return err
+}
+
+func (a *Action) noteSettled(d *document, result settled) {
 	a.download = a.download || result.Download
 	if d.frame == a.tab.mainFrame() || result.Busy {
 		a.tab.update(func() { a.tab.activity.outcome.Busy = result.Busy })
 	}
-	return err
 }
 
 // awaitLoads waits for the navigations and scripts that the action started.
@@ -302,7 +319,7 @@ func (a *Action) settleFresh(ctx context.Context) (bool, error) {
 	}
 	fresh := !a.known[top]
 	if fresh {
-		a.known[top], a.loaded = true, true
+		a.known[top] = true
 		if err := a.settleDocument(ctx, top, "settleLoad"); err != nil {
 			return true, err
 		}
@@ -313,7 +330,7 @@ func (a *Action) settleFresh(ctx context.Context) (bool, error) {
 	var loading []func()
 	for _, d := range a.tab.allDocuments() {
 		if !a.known[d] && d.frame != top.frame {
-			a.known[d], a.loaded = true, true
+			a.known[d] = true
 			reply := d.send("settleFrame")
 			loading = append(loading, func() { _, _ = reply.Wait(frames) })
 		}

@@ -67,12 +67,7 @@ func (a *Action) onText(ctx context.Context, ref int, step func(context.Context,
 		if field.Kind != "text" {
 			return refusef("%s holds no text to change", field.Label)
 		}
-		if field.WantsPress {
-			if err := a.click(ctx, d, ref, Press{}); err != nil {
-				return err
-			}
-		}
-		focused, err := call[focusedField](ctx, d, "focusField", ref, field.WantsPress)
+		focused, err := a.focusField(ctx, d, ref, field, false)
 		if err != nil {
 			return err
 		}

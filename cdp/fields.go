@@ -22,19 +22,29 @@ type fieldKind struct {
 	Number     float64 `json:"number"`
 	Suggests   bool    `json:"suggests"` // typing in it opens a list to choose from
 	WantsPress bool    `json:"wantsPress"`
+	// How far js/unheard.js got with it.
+	Focus   *focusedField `json:"focus"`
+	Entered bool          `json:"entered"`
+}
+
+// Entry is a value for a field of any kind. A checkbox takes "true" or "false".
+type Entry struct {
+	Ref   int
+	Value string
 }
 
 // Type replaces the text of a field. With submit it then presses Enter.
 func (a *Action) Type(ctx context.Context, ref int, text string, submit bool) error {
-	return a.onField(ctx, ref, func(ctx context.Context, d *document, field fieldKind) error {
-		var err error
-		switch field.Kind {
-		case "text":
-			err = a.typeText(ctx, d, ref, field, text)
-		case "other", "menu":
-			err = a.typeInOpened(ctx, d, ref, field, text)
+	return a.onRef(ctx, ref, func(ctx context.Context, d *document) error {
+		_, field, err := a.setUnheard(ctx, d, []Entry{{ref, text}})
+		switch {
+		case field == nil:
+		case field.Kind == "text":
+			err = a.typeText(ctx, d, ref, *field, text)
+		case field.Kind == "other" || field.Kind == "menu":
+			err = a.typeInOpened(ctx, d, ref, *field, text)
 		default:
-			err = a.set(ctx, d, ref, field, text)
+			err = a.set(ctx, d, ref, *field, text)
 		}
 		if err != nil || !submit {
 			return err
@@ -54,19 +64,56 @@ func (a *Action) typeInOpened(ctx context.Context, d *document, ref int, field f
 	return a.typeText(ctx, d, ref, field, text)
 }
 
-// Set gives a field of any kind a value. A checkbox takes "true" or "false".
-func (a *Action) Set(ctx context.Context, ref int, value string) error {
-	err := a.onField(ctx, ref, func(ctx context.Context, d *document, field fieldKind) error { return a.set(ctx, d, ref, field, value) })
-	if _, refused := errors.AsType[*PageError](err); !refused || !a.changedFields {
-		a.changedFields = true
-		return err
+// Fill sets fields in order, and returns how many it has set.
+func (a *Action) Fill(ctx context.Context, entries []Entry) (set int, err error) {
+	for stirred := false; set < len(entries); {
+		count, err := a.fillSome(ctx, entries[set:])
+		set, stirred = set+count, stirred || count > 0
+		if _, refused := errors.AsType[*PageError](err); refused && stirred {
+			// An earlier field may have yet to enable this one or load its options, or have left a list open over it.
+			stirred, err = false, a.within(ctx, func(ctx context.Context) error { return a.settleTouched(ctx, timerPatience) })
+		}
+		if err != nil {
+			return set, err
+		}
 	}
-	// An earlier field may have yet to enable this one or load its options, or have left a list open over it.
-	a.changedFields = false
-	if err := a.within(ctx, func(ctx context.Context) error { return a.settleTouched(ctx, timerPatience) }); err != nil {
-		return err
+	return set, nil
+}
+
+// fillSome sets the first entries: those that need no real input, and one more.
+func (a *Action) fillSome(ctx context.Context, entries []Entry) (set int, err error) {
+	err = a.onRef(ctx, entries[0].Ref, func(ctx context.Context, d *document) error {
+		var next *fieldKind
+		if set, next, err = a.setUnheard(ctx, d, entries); next == nil {
+			return err
+		}
+		if err := a.set(ctx, d, entries[set].Ref, *next, entries[set].Value); err != nil {
+			return err
+		}
+		set++
+		return nil
+	})
+	return set, err
+}
+
+// setUnheard has the page set the first entries, for as long as no script would miss real input.
+// It stops at a ref of another document. next, unless nil, describes the entry after those that are done.
+func (a *Action) setUnheard(ctx context.Context, d *document, entries []Entry) (done int, next *fieldKind, err error) {
+	sent := make([]map[string]any, len(entries))
+	for i, entry := range entries {
+		sent[i] = map[string]any{"ref": entry.Ref, "value": entry.Value}
+		if checked, known := parseToggle(entry.Value); known {
+			sent[i]["checked"] = checked
+		}
 	}
-	return a.Set(ctx, ref, value)
+	progress, err := call[struct {
+		Done int        `json:"done"`
+		Next *fieldKind `json:"next"`
+	}](ctx, d, "setUnheard", sent)
+	if _, refused := errors.AsType[*PageError](err); refused {
+		err = &unsentError{err}
+	}
+	return progress.Done, progress.Next, err
 }
 
 func (a *Action) onField(ctx context.Context, ref int, step func(context.Context, *document, fieldKind) error) error {
@@ -103,18 +150,25 @@ func (a *Action) set(ctx context.Context, d *document, ref int, field fieldKind,
 	return refusef("%s is not a field; click it instead", field.Label)
 }
 
+func parseToggle(value string) (checked, known bool) {
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "true", "yes", "on", "checked", "1":
+		return true, true
+	case "false", "no", "off", "unchecked", "0", "":
+		return false, true
+	}
+	return false, false
+}
+
 func (a *Action) toggle(ctx context.Context, d *document, ref int, field fieldKind, value string) error {
-	wanted, known := map[string]bool{
-		"true": true, "yes": true, "on": true, "checked": true, "1": true,
-		"false": false, "no": false, "off": false, "unchecked": false, "0": false, "": false,
-	}[strings.ToLower(strings.TrimSpace(value))]
+	wanted, known := parseToggle(value)
 	if !known {
 		return refusef(`%s takes "true" or "false"`, field.Label)
 	}
 	if field.Checked == wanted {
 		return nil
 	}
-	if err := a.click(ctx, d, ref, Press{}); err != nil {
+	if err := a.click(ctx, d, ref); err != nil {
 		return err
 	}
 	for range 2 {
@@ -203,7 +257,7 @@ func (a *Action) closeList(ctx context.Context, d *document, ref int) error {
 	for _, shut := range []func() error{
 		func() error { return a.dispatch(ctx, namedChord("Escape").events()...) },
 		func() error { return run(ctx, d, "blurField") },
-		func() error { return a.click(ctx, d, ref, Press{}) },
+		func() error { return a.click(ctx, d, ref) },
 	} {
 		if err := a.settleTouched(ctx, timerPatience); err != nil {
 			return err
@@ -229,7 +283,7 @@ func (a *Action) chooseCustom(ctx context.Context, d *document, ref int, field f
 		}
 	}
 	if !expanded {
-		if err := a.click(ctx, d, ref, Press{}); err != nil {
+		if err := a.click(ctx, d, ref); err != nil {
 			return err
 		}
 	}
@@ -260,7 +314,7 @@ func (a *Action) clickOption(ctx context.Context, d *document, value string) (cl
 	if err != nil || !list.Found {
 		return false, list, err
 	}
-	return true, list, a.click(ctx, d, 0, Press{})
+	return true, list, a.click(ctx, d, 0)
 }
 
 // chooser is a file dialog that a page asked for, and that was never shown.
@@ -291,7 +345,7 @@ func (a *Action) Upload(ctx context.Context, ref int, paths []string) error {
 			}
 			params.ObjectID = element.ObjectID
 		} else {
-			if err := errors.Join(a.click(ctx, d, ref, Press{}), a.settleTouched(ctx, timerPatience)); err != nil {
+			if err := errors.Join(a.click(ctx, d, ref), a.settleTouched(ctx, timerPatience)); err != nil {
 				return err
 			}
 			var opened *chooser

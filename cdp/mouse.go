@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 
@@ -32,7 +33,7 @@ const mostPresses = 8
 
 // aim finds where to press a ref in d or, with ref 0, what d found last.
 func (a *Action) aim(ctx context.Context, d *document, ref int, press bool) (aimedPoint, error) {
-	a.touch(d)
+	a.enlist(d)
 	at, err := call[aimedPoint](ctx, d, "aim", ref, press)
 	for ; err == nil && d.parent != nil; d = d.parent {
 		at, err = call[aimedPoint](ctx, d.parent, "aimThrough", d.owner, at)
@@ -75,17 +76,17 @@ func (p Press) events(at Point) []inputEvent {
 
 // Click presses a ref where a person could.
 func (a *Action) Click(ctx context.Context, ref int, press Press) error {
-	return a.onRef(ctx, ref, func(ctx context.Context, d *document) error { return a.click(ctx, d, ref, press) })
+	return a.onRef(ctx, ref, func(ctx context.Context, d *document) error { return a.press(ctx, d, ref, press, requestPatience) })
 }
 
-// onRef runs one step on the document that holds a ref.
+// onRef runs one step on the document that holds a ref. Its first call must begin the action in the page.
 func (a *Action) onRef(ctx context.Context, ref int, step func(context.Context, *document) error) error {
 	return a.within(ctx, func(ctx context.Context) error {
 		d, err := a.tab.documentOf(ctx, ref)
 		if err != nil {
 			return &unsentError{err}
 		}
-		a.touch(d)
+		a.enlist(d)
 		return step(ctx, d)
 	})
 }
@@ -102,7 +103,13 @@ func (a *Action) onTop(ctx context.Context, step func(context.Context, *document
 	})
 }
 
-func (a *Action) click(ctx context.Context, d *document, ref int, press Press) error {
+// click is a plain press that is part of a longer step.
+func (a *Action) click(ctx context.Context, d *document, ref int) error {
+	return a.press(ctx, d, ref, Press{}, 0)
+}
+
+// press tries until it hits. With patience for requests, the call that checks on it also waits for the page's reaction.
+func (a *Action) press(ctx context.Context, d *document, ref int, press Press, patience time.Duration) error {
 	for range mostPresses {
 		at, err := a.aim(ctx, d, ref, true)
 		if err != nil {
@@ -118,12 +125,20 @@ func (a *Action) click(ctx context.Context, d *document, ref int, press Press) e
 		if err := a.dispatch(ctx, press.events(at.Point)...); err != nil {
 			return err
 		}
-		switch outcome, err := call[string](ctx, d, "pressOutcome"); {
-		case errors.Is(err, errGone) || outcome == "hit":
-			return nil
+		pressed, err := call[struct {
+			Outcome string   `json:"outcome"`
+			Settled *settled `json:"settled"`
+		}](ctx, d, "settlePress", patience.Milliseconds(), timerPatience.Milliseconds())
+		switch {
 		case err != nil:
-			return err
-		case outcome == "":
+			return ignoreGone(err)
+		case pressed.Outcome == "hit":
+			if pressed.Settled != nil {
+				a.noteSettled(d, *pressed.Settled)
+				a.calm = d
+			}
+			return nil
+		case pressed.Outcome == "":
 			return refusef("the click was sent but never reached its target; look at the page before trying again")
 		}
 		if err := run(ctx, d, "nextFrame"); err != nil {

@@ -219,17 +219,22 @@ func (t *Tab) walk(ctx context.Context, d *document, options walkOptions) (*walk
 	invocation := d.invocation("o=>yoke.snapshot(o)", []any{options})
 	invocation.ObjectGroup = objectGroup
 	invocation.SerializationOptions = &runtime.SerializationOptions{Serialization: "deep", MaxDepth: new(int64(1)), AdditionalParameters: jsonv2.Value(`{"maxNodeDepth":0,"includeShadowTree":"all"}`)}
-	defer d.releaseHandles()
 	for pass := 0; ; pass++ {
 		object, err := objectOf(ctx, port.Send(d.session, runtime.CallFunctionOn, invocation))
 		if err != nil {
 			return nil, err
 		}
-		var items []struct {
-			Value jsonv2.Value `json:"value"`
-		}
-		if object.DeepSerializedValue == nil || unmarshal(object.DeepSerializedValue.Value, &items) != nil || len(items) == 0 {
+		if object.DeepSerializedValue == nil {
 			return nil, errors.New("this browser is too old to be read; update it")
+		}
+		items := []struct {
+			Value jsonv2.Value `json:"value"`
+		}{{object.DeepSerializedValue.Value}}
+		if object.ObjectID != "" {
+			defer d.releaseHandles()
+			if err := unmarshal(object.DeepSerializedValue.Value, &items); err != nil {
+				return nil, fmt.Errorf("reading the page's answer: %w", err)
+			}
 		}
 		w, err := decodeAnswer[*walked](items[0].Value)
 		if err != nil {

@@ -43,6 +43,7 @@ type Tab struct {
 	// Only the holder of the turn touches these.
 	seen      *sighting
 	refOwners map[int]*document // for refs inside frames
+	followed  []port.Session    // those that report scripts and file choosers
 
 	mu        sync.Mutex
 	changed   chan struct{} // closed, and replaced, when anything below changes
@@ -104,7 +105,10 @@ func (t *Tab) prepare(s port.Session) {
 func (t *Tab) Take(ctx context.Context) (release func(), err error) {
 	select {
 	case t.turn <- struct{}{}:
-		return func() { <-t.turn }, nil
+		return func() {
+			t.unfollow()
+			<-t.turn
+		}, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

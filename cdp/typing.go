@@ -35,20 +35,16 @@ type readBack struct {
 
 // typeText replaces a field's text and reads it back. It never presses Enter or Tab.
 func (a *Action) typeText(ctx context.Context, d *document, ref int, field fieldKind, text string) error {
-	if field.WantsPress {
-		if err := a.click(ctx, d, ref, Press{}); err != nil {
-			return err
-		}
-	}
 	var held readBack
 	for _, careful := range []bool{false, true} {
-		focused, err := call[focusedField](ctx, d, "focusField", ref, field.WantsPress)
+		focused, err := a.focusField(ctx, d, ref, field, careful)
 		if err != nil {
 			return err
 		}
-		text = typeable(text, focused.Multiline)
-		if err := a.enter(ctx, d, focused, text, careful); err != nil {
-			return err
+		if text = typeable(text, focused.Multiline); careful || !field.Entered {
+			if err := a.enter(ctx, d, focused, text, careful); err != nil {
+				return err
+			}
 		}
 		if held, err = a.readBack(ctx, d, text); errors.Is(err, errGone) {
 			return nil // The page took the text and moved on, as after a code's last digit.
@@ -66,6 +62,19 @@ func (a *Action) typeText(ctx context.Context, d *document, ref int, field field
 		a.notes = append(a.notes, fmt.Sprintf("%s now holds %q.", field.Label, held.Value))
 	}
 	return nil
+}
+
+// focusField gives a field the focus and selects its text. It is pressed only the first time.
+func (a *Action) focusField(ctx context.Context, d *document, ref int, field fieldKind, again bool) (focusedField, error) {
+	if !again && field.Focus != nil {
+		return *field.Focus, nil
+	}
+	if !again && field.WantsPress {
+		if err := a.click(ctx, d, ref); err != nil {
+			return focusedField{}, err
+		}
+	}
+	return call[focusedField](ctx, d, "focusField", ref, field.WantsPress)
 }
 
 // readBack gives a field that disagrees time to finish its own work, and asks again.

@@ -54,6 +54,7 @@ func UnlikeRefs(text string) string {
 func (t *Tab) look(ctx context.Context, options walkOptions) (*snapshot, error) {
 	ctx, done := t.watch(ctx, lookTimeout, false)
 	defer done()
+	defer t.unfollow()
 	return t.snapshot(ctx, options)
 }
 

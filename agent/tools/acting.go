@@ -154,16 +154,15 @@ func fill(_ *Session, args fillArgs) (step, error) {
 		st.refs, st.intent.Values = append(st.refs, field.Ref), append(st.intent.Values, string(field.Value))
 	}
 	st.act = func(ctx context.Context, a *cdp.Action, c *call) error {
+		entries := make([]cdp.Entry, len(c.numbers))
 		for i, ref := range c.numbers {
-			if err := a.Set(ctx, ref, c.intent.Values[i]); err != nil {
-				if len(c.numbers) > 1 {
-					c.say("Set the first %d of %d fields, and stopped at [%d].", i, len(c.numbers), ref)
-				}
-				return err
-			}
-			c.noteSet()
+			entries[i] = cdp.Entry{Ref: ref, Value: c.intent.Values[i]}
 		}
-		return nil
+		set, err := a.Fill(ctx, entries)
+		if c.noteSet(set); err != nil && len(entries) > 1 {
+			c.say("Set the first %d of %d fields, and stopped at [%d].", set, len(entries), entries[set].Ref)
+		}
+		return err
 	}
 	return st, nil
 }

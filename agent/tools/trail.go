@@ -34,9 +34,9 @@ func (c *call) endTrail(outcome cdp.Outcome) {
 	}
 }
 
-func (c *call) noteSet() {
+func (c *call) noteSet(fields int) {
 	if trail := c.result.Trail; trail != nil {
-		trail.Set++
+		trail.Set = fields
 	}
 }
 

@@ -30,8 +30,8 @@ function describeFrame(owner, screen) {
 }
 
 /**
- * Returns the snapshot as JSON, then the frames' elements and those that may
- * have closed shadow roots: only the protocol can say what is inside them.
+ * Returns the snapshot as JSON. If there are frames, or elements that may have closed shadow
+ * roots, it comes first in a list of them: only the protocol can say what is inside them.
  * @param {WalkOptions} options
  */
 function snapshot(options) {
@@ -52,8 +52,12 @@ function snapshot(options) {
     ...screensBeyond(),
     ...(window === top && api.page()),
   };
-  return [JSON.stringify({ value: result }), ...walk.frames, ...suspects];
+  const text = JSON.stringify({ value: result });
+  return walk.frames.length + suspects.length ? [text, ...walk.frames, ...suspects] : text;
 }
+
+/** @type {(requestPatience: number, timerPatience: number) => Promise<object>} */
+const reaction = async (requestPatience, timerPatience) => ({ busy: await settle(requestPatience, timerPatience), download: downloadAsked });
 
 const api = {
   numberRefs,
@@ -100,9 +104,9 @@ const api = {
   /** @type {(index: number, point: Point & {scrolled: boolean}) => Promise<Point>} */
   aimThrough: (index, point) => aimThrough(frameOwners.get(index)?.deref(), point),
   pointerArrived,
-  pressOutcome,
   nextFrame,
   scrollPage,
+  setUnheard,
   inspectField,
   focusField,
   focusCodeBox,
@@ -122,12 +126,17 @@ const api = {
   isAimedChecked: () => afterQueued().then(() => aimed !== null && isChecked(aimed)),
   offerPaste,
 
+  settle: reaction,
   /** @type {(requestPatience: number, timerPatience: number) => Promise<object>} */
-  settle: async (requestPatience, timerPatience) => ({ busy: await settle(requestPatience, timerPatience), download: downloadAsked }),
+  async settlePress(requestPatience, timerPatience) {
+    const outcome = pressOutcome();
+    return { outcome, settled: outcome === 'hit' && requestPatience ? await reaction(requestPatience, timerPatience) : null };
+  },
   settleLoad: async () => ({ busy: await settleLoad() }),
   async settleFrame() {
     if (document.readyState === 'loading') await eventOrTimeout(document, 'DOMContentLoaded', 1000);
     await settle(1000, 20);
+    endLoad();
   },
   endAction,
   /** @param {number} limit */
@@ -164,7 +173,7 @@ Object.assign(globalThis, {
       try {
         return snapshot(options);
       } catch (error) {
-        return [refusalOf(error)];
+        return refusalOf(error);
       }
     },
     aimed: () => aimed,

@@ -154,3 +154,10 @@ function listenersOn(target) {
   listenersQuestion.initMouseEvent('yoke:listeners', false, false, window, 0, 0, 0, 0, 0, false, false, false, false, 0, target);
   return askProbe(listenersQuestion);
 }
+
+/**
+ * Says whether an event of these types, sent to el, would reach a listener.
+ * @param {Element | null} el
+ * @param {RegExp} types
+ */
+const isHeard = (el, types) => types.test(listenersOn(window) + listenersOn(document)) || nearest(el, (outer) => types.test(listenersOn(outer))) !== null;

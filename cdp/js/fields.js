@@ -1,5 +1,7 @@
 // Setting fields, and reading them back.
 
+const KEY_EVENTS = / (keydown|keypress|keyup) /;
+
 /**
  * Returns the field that a ref stands for, which may be inside it.
  * @param {number} ref
@@ -29,6 +31,7 @@ function floatsFrom(el, inner) {
  * @param {number} ref
  */
 function inspectField(ref) {
+  beginAction();
   const el = (aimed = fieldOf(ref));
   const role = roleOf(el);
   if (isDisabled(el)) throw new Refusal(`${labelOf(ref)} is disabled`);
@@ -59,7 +62,6 @@ function inspectField(ref) {
  * @param {boolean} pressed A press has just reached it, so the focus may be in a field that the press opened.
  */
 async function focusField(ref, pressed) {
-  beginAction();
   if (pressed && !takesText(focused() ?? document.documentElement)) await settle(1000, 500);
   const active = focused();
   let el = pressed && active && takesText(active) ? active : null;
@@ -74,15 +76,14 @@ async function focusField(ref, pressed) {
   if (focused() !== el && !isRichText(focused())) throw new Refusal(`${labelOf(ref)} does not take the focus`);
   const plain = isTextInput(el) && faceOf(el) === el;
   if (plain) /** @type {HTMLInputElement} */ (el).select();
-  const keyed = /\b(keydown|keypress|keyup) /;
   return {
     plain,
     code: faceOf(el) !== el && !(el instanceof HTMLInputElement),
     empty: plain && /** @type {HTMLInputElement} */ (el).value === '',
     multiline: !(el instanceof HTMLInputElement),
     oneCharacter: el instanceof HTMLInputElement && (el.maxLength === 1 || codeBoxes(el).length > 1),
-    ownKeys: keyed.test(listenersOn(el)),
-    hearsKeys: keyed.test(listenersOn(window) + listenersOn(document)) || nearest(el, (outer) => keyed.test(listenersOn(outer))) !== null,
+    ownKeys: KEY_EVENTS.test(listenersOn(el)),
+    hearsKeys: isHeard(el, KEY_EVENTS),
   };
 }
 
@@ -187,11 +188,11 @@ function bestMatches(items, wanted, textsOfItem) {
 let chosenOptions = [];
 
 /**
- * Starts setting a native select. Where it can, it leaves the last step to a real key, whose name it returns.
+ * Finds the options that values name in a native select, and gives it the focus. Returns all that could be chosen.
  * @param {number} ref
  * @param {string[]} values
  */
-async function chooseOptions(ref, values) {
+async function aimAtOptions(ref, values) {
   const el = /** @type {HTMLSelectElement} */ (fieldOf(ref));
   const usable = [...el.options].filter((option) => !option.matches(':disabled') && !option.hidden && option.style.display !== 'none');
   if (values.length !== 1 && !el.multiple) throw new Refusal(`${labelOf(ref)} takes exactly one value`);
@@ -203,6 +204,17 @@ async function chooseOptions(ref, values) {
     throw new Refusal(`in ${labelOf(ref)}, ${why}; choose from: ${unlikeRefs(shorten(offered.map((option) => tidy(option.label)).join(', '), 1500))}`);
   });
   await focusField(ref, false);
+  return usable;
+}
+
+/**
+ * Starts setting a native select. Where it can, it leaves the last step to a real key, whose name it returns.
+ * @param {number} ref
+ * @param {string[]} values
+ */
+async function chooseOptions(ref, values) {
+  const usable = await aimAtOptions(ref, values);
+  const el = /** @type {HTMLSelectElement} */ (aimed);
   const at = usable.indexOf(chosenOptions[0]);
   // On macOS an arrow key opens the list instead of moving through it.
   if (el.multiple || usable.length < 2 || chosenOptions[0].selected || navigator.platform.startsWith('Mac')) return '';
@@ -260,6 +272,7 @@ function isListOpen(ref) {
  * @param {number} ref
  */
 function findFileInput(ref) {
+  beginAction();
   const el = resolve(ref);
   if (isDisabled(el)) throw new Refusal(`${labelOf(ref)} is disabled`);
   const inner = el.matches('input[type=file]') ? [el] : queryDeep(el, 'input[type=file]');
@@ -285,6 +298,5 @@ function offerPaste(text, html) {
   if (html) clipboardData.setData('text/html', html);
   const target = (aimed = focused() ?? document.documentElement);
   const taken = !target.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true }));
-  const heard = (listenersOn(document) + listenersOn(window)).includes(' paste ') || nearest(target, (el) => listenersOn(el).includes(' paste ')) !== null;
-  return { taken, heard, editable: takesText(target) };
+  return { taken, heard: isHeard(target, / paste /), editable: takesText(target) };
 }

@@ -62,13 +62,13 @@ function mainScroller(vertical, sign) {
  * @returns {Promise<boolean>} Whether anything moved.
  */
 async function scrollPage(ref, direction, most) {
+  beginAction();
   const vertical = direction !== 'left' && direction !== 'right';
   const sign = /down|right|bottom/.test(direction) ? 1 : -1;
   /** @param {Element} el */
   const canMove = (el) => roomIn(el, vertical, sign) >= 1;
   const scroller = ref ? nearest(resolve(ref), (el) => canMove(el) || roomIn(el, vertical, -sign) >= 1) : mainScroller(vertical, sign);
   if (!scroller || !canMove(scroller)) return false;
-  beginAction();
   const area = visiblePart(scroller);
   const screenful = 0.85 * ((vertical ? area.bottom - area.top : area.right - area.left) || scroller.clientHeight);
   const distance = /top|bottom/.test(direction) ? roomIn(scroller, vertical, sign) : Math.min(screenful, most > 0 ? Math.max(40, most - area.top) : Infinity);

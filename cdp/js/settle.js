@@ -148,8 +148,7 @@ function hasNothingQueued() {
   const { steps, observes } = pendingWork();
   if (steps !== 0 || observes !== 0 || frames.length || window !== top || location.href !== addressAtStart) return false;
   if ([...changedElements].some((el) => el.matches('dialog,details,img,script,link') || el.querySelector('img'))) return false;
-  const listeners = listenersOn(window) + listenersOn(document);
-  return !LATE_EVENTS.test(listeners) && !nearest(aimed, (el) => LATE_EVENTS.test(listenersOn(el)));
+  return !isHeard(aimed, LATE_EVENTS);
 }
 
 /** Lets the page's queued tasks run. */
@@ -235,6 +234,9 @@ async function nextChange(limit) {
   return woken;
 }
 
+/** Stops following what a document's load set off, unless an action has taken its place. */
+const endLoad = () => actionBegan || endAction();
+
 /** Waits until a new document is usable, and says whether it is still loading. */
 async function settleLoad() {
   const startUp = 40; // Timers at start-up mostly animate, so they get little time.
@@ -246,5 +248,6 @@ async function settleLoad() {
   // One whose data never came may say "Loading" for ever.
   const patience = () => (pendingWork().failed ? 50 : 1200);
   while (performance.now() < until && looksUnfinished() && ((await nextChange(patience())) || busy)) busy = await settle(1000, startUp);
+  endLoad();
   return busy || document.readyState === 'loading';
 }
