@@ -95,6 +95,7 @@ func (t *Tab) topAfter(ctx context.Context, replaced *document) (top *document, 
 		return nil, context.Cause(ctx)
 	}
 	err = t.await(ctx, func() bool {
+		t.needTop()
 		top = t.documents[t.mainFrame()]
 		return top != nil && top != replaced
 	})

@@ -75,6 +75,9 @@ func (t *Tab) followLoading(event *port.Event) bool {
 		}
 	}) || record(t, event, page.FrameStartedNavigating, func(started page.EventFrameStartedNavigating) {
 		a.noteNavigation(started.FrameID, true)
+		if started.FrameID == t.mainFrame() {
+			t.equipBlank = nil
+		}
 		if started.FrameID == t.mainFrame() && a.acting {
 			a.explained, a.expectsPage = true, true
 		}
@@ -131,6 +134,14 @@ func (t *Tab) followInterruptions(event *port.Event) bool {
 	})
 }
 
+// needTop gives a blank page the scripts that it was spared. The lock must be held.
+func (t *Tab) needTop() {
+	if equip := t.equipBlank; equip != nil {
+		t.equipBlank = nil
+		equip()
+	}
+}
+
 // makeWorld gives yoke's world to a document that did not get it on loading. The lock must be held.
 func (t *Tab) makeWorld(session port.Session, frame cdp.FrameID) {
 	t.found[frame] = true
@@ -150,12 +161,20 @@ func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionCon
 	}
 	if about.IsDefault {
 		t.update(func() {
-			if !isDone(t.listing[session.ID]) {
+			equip := func() {
 				evaluate(probeScript, false)
 				t.makeWorld(session, about.Frame)
+				evaluate(lendListeners, true)
+			}
+			switch {
+			case isDone(t.listing[session.ID]):
+				evaluate(lendListeners, true)
+			case about.Frame == t.mainFrame() && t.page.URL == "about:blank":
+				t.equipBlank = equip
+			default:
+				equip()
 			}
 		})
-		evaluate(lendListeners, true)
 	}
 	if created.Name != world().name {
 		return

@@ -76,7 +76,14 @@ func (a *Action) makeWay(ctx context.Context) {
 	ping := func() error {
 		ctx, done := t.watch(ctx, 6*startPatience, false)
 		defer done()
-		_, err := callTop[any](ctx, t, "endAction")
+		var blank bool
+		err := t.await(ctx, func() bool {
+			blank = t.equipBlank != nil
+			return t.preparing == 0 || t.documents[t.mainFrame()] != nil
+		})
+		if err == nil && !blank {
+			_, err = callTop[any](ctx, t, "endAction")
+		}
 		return err
 	}
 	if errors.Is(ping(), ErrUnresponsive) {

@@ -198,6 +198,7 @@ func (b *Browser) repeatPresence() {
 				continue
 			}
 			t.mu.Lock()
+			t.needTop()
 			if top := t.documents[t.mainFrame()]; top != nil && t.presence != Idle {
 				sent[t] = top.send("showOverlay", t.presence, b.options.Driver).Done()
 			}

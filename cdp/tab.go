@@ -45,26 +45,27 @@ type Tab struct {
 	refOwners map[int]*document // for refs inside frames
 	followed  []port.Session    // those that report scripts and file choosers
 
-	mu        sync.Mutex
-	changed   chan struct{} // closed, and replaced, when anything below changes
-	page      Page
-	children  map[target.SessionID]port.Session // cross-site frames and service workers
-	documents map[cdp.FrameID]*document
-	frameURLs map[cdp.FrameID]string
-	listing   map[target.SessionID]<-chan struct{} // closed once a session has listed the documents that it found
-	found     map[cdp.FrameID]bool                 // such documents, until they have their scripts
-	dialog    *port.Dialog
-	broken    error // ErrCrashed or ErrTabClosed
-	crashed   bool  // at some time; a session set up then is too late for the page that follows
-	waiters   map[*waiter]struct{}
-	presence  Presence
-	preparing int // sessions that have yet to list their documents and frames
-	leased    bool
-	ousted    bool // its lease was taken away, and it has not had another
-	engaged   bool // its requests are being held
-	sent      sentInput
-	hold      holdState
-	activity  activity
+	mu         sync.Mutex
+	changed    chan struct{} // closed, and replaced, when anything below changes
+	page       Page
+	children   map[target.SessionID]port.Session // cross-site frames and service workers
+	documents  map[cdp.FrameID]*document
+	frameURLs  map[cdp.FrameID]string
+	listing    map[target.SessionID]<-chan struct{} // closed once a session has listed the documents that it found
+	found      map[cdp.FrameID]bool                 // such documents, until they have their scripts
+	equipBlank func()                               // set while a blank page has no scripts, as most are left before they are read
+	dialog     *port.Dialog
+	broken     error // ErrCrashed or ErrTabClosed
+	crashed    bool  // at some time; a session set up then is too late for the page that follows
+	waiters    map[*waiter]struct{}
+	presence   Presence
+	preparing  int // sessions that have yet to list their documents and frames
+	leased     bool
+	ousted     bool // its lease was taken away, and it has not had another
+	engaged    bool // its requests are being held
+	sent       sentInput
+	hold       holdState
+	activity   activity
 }
 
 func newTab(b *Browser, tab port.Tab, session port.Session, public bool) *Tab {
