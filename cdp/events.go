@@ -96,7 +96,8 @@ func (t *Tab) followLoading(event *port.Event) bool {
 			a.popupsAsked++
 		}
 	}) || record(t, event, network.RequestWillBeSent, func(request network.EventRequestWillBeSent) {
-		if request.Type == network.ResourceTypeScript || request.Type == network.ResourceTypeStylesheet {
+		// A worker's own script has no loader, and its end is told only to the worker.
+		if request.LoaderID != "" && (request.Type == network.ResourceTypeScript || request.Type == network.ResourceTypeStylesheet) {
 			a.scripts[request.RequestID] = true
 			a.loadedScripts = true
 		}

@@ -200,6 +200,10 @@ func (t *Tab) describeRequest(paused fetch.EventRequestPaused) Request {
 		if strings.EqualFold(name, "Content-Type") {
 			request.ContentType = fmt.Sprint(value)
 		}
+		// A new page's first requests can arrive ahead of the news that it has loaded.
+		if coming := t.hold.loads[t.mainFrame()]; strings.EqualFold(name, "Referer") && value == coming && paused.FrameID == t.mainFrame() && (t.hold.popup || t.activity.expectsPage) {
+			request.Page, request.Frame = coming, coming
+		}
 	}
 	var body strings.Builder
 	for _, entry := range sent.PostDataEntries {

@@ -26,6 +26,8 @@ func (a *Action) Navigate(ctx context.Context, address string) error {
 		case errors.Is(err, ErrUnresponsive):
 			port.Send(t.session, page.StopLoading, cdp.Empty{})
 			return refusef("%s did not answer within %s; try again later, or another address", address, t.browser.options.Timeout)
+		case err != nil && strings.Contains(err.Error(), "invalid URL"):
+			return refusef("%s is not an address; give one such as https://example.com/", address)
 		case err != nil:
 			return err
 		case result.IsDownload:

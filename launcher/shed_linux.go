@@ -5,10 +5,10 @@ import (
 	"syscall"
 )
 
-// shedStartUp unmaps the pages of code that starting has touched. They are mostly
-// the initialisers of libraries that a keeper never calls, and the kernel maps back
+// ShedStartUp unmaps the pages of code that starting has touched. They are mostly
+// the initialisers of libraries that this process never calls, and the kernel maps back
 // any that it does use. A failure only leaves them resident.
-func shedStartUp() {
+func ShedStartUp() {
 	self, err := elf.Open("/proc/self/exe")
 	if err != nil {
 		return

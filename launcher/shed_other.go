@@ -2,4 +2,5 @@
 
 package launcher
 
-func shedStartUp() {}
+// ShedStartUp does nothing on this system.
+func ShedStartUp() {}

@@ -173,7 +173,7 @@ func keep(ctx context.Context, given orders, tell func(report)) error {
 			return err
 		}
 		tell(report{FirstStart: firstStart})
-		shedStartUp()
+		ShedStartUp()
 		return nil
 	}
 	if given.Attach != "" {

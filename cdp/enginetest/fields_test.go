@@ -21,6 +21,28 @@ func TestFillSetsEveryKindOfField(t *testing.T) {
 	d.do("fill", args{"fields": fields}).click("Send").shows("𠮷野 한빛 مرحبا 👩‍🚀|one two|2031-03-09|7|on|Guinea|Kankan;")
 }
 
+// Fields that nobody listens to are set without keys or presses. No listener may be able to tell.
+func TestListenersHearRealInput(t *testing.T) {
+	for event, count := range map[string]string{"": "0", "input": "3", "change": "3", "beforeinput": "1", "keydown": "2", "click": "1", "pointerdown": "1"} {
+		t.Run(event, func(t *testing.T) {
+			d := open(t, `<form id=order><label>Name <input name=a value=old></label><label>Size <select name=b><option>S<option>L</select></label>
+				<label><input name=c type=checkbox> Gift</label></form><button onclick="say(heard + ' heard: ' + [...new FormData(order).values()])">Tell</button>
+				<script>let heard = 0; order.addEventListener('`+event+`', (event) => { heard += event.isTrusted ? 1 : NaN })</script>`)
+			fields := []args{{"ref": d.ref("Name"), "value": "Ada"}, {"ref": d.ref("Size"), "value": "L"}, {"ref": d.ref("Gift"), "value": "yes"}}
+			d.do("fill", args{"fields": fields}).click("Tell").shows(count + " heard: Ada,L,on;")
+		})
+	}
+}
+
+func TestFillSaysWhereItStopped(t *testing.T) {
+	d := open(t, `<input aria-label=First><input aria-label=Second><input aria-label=Locked disabled><input aria-label=Last>
+		<input aria-label=Fickle oninput="Promise.resolve().then(() => null).then(() => { this.value = '' })">`)
+	entry := func(name string) args { return args{"ref": d.ref(name), "value": "for " + name} }
+	d.refuses("fill", args{"fields": []args{entry("First"), entry("Second"), entry("Locked"), entry("Last")}}, "is disabled")
+	d.shows("Set the first 2 of 4 fields", "for Second").hides("for Last")
+	d.refuses("fill", args{"fields": []args{entry("Fickle"), entry("Last")}}, "did not take the text")
+}
+
 func TestTypingIsReadBack(t *testing.T) {
 	d := open(t, `<input aria-label=Short maxlength=3><input aria-label=Loud oninput="this.value = this.value.toUpperCase()">
 		<input aria-label=Locked readonly><input aria-label=Day type=date><select aria-label=Land><option>Mali<option disabled>Chad</select>

@@ -113,3 +113,10 @@ func TestAVirtualListIsScrolled(t *testing.T) {
 			rows.innerHTML = Array.from({length: 11}, (_, i) => '<div style="position:absolute;top:' + (first + i) * 30 + 'px">Parcel ' + (first + i) + '.</div>').join('') })()</script>`)
 	d.shows("Parcel 9.", "more screens below").do("scroll", args{"direction": "down"}).shows("Parcel 11.", "Parcel 17.")
 }
+
+func TestAFieldKeepsItsRefWhenAnEditorWrapsIt(t *testing.T) {
+	d := open(t, `<main><h1>Editing</h1><textarea aria-label=Source id=source></textarea></main>
+		<button onclick="for (let i = 0; i < 9; i++) { const box = document.createElement('div'); source.before(box); box.append(source) }">Wrap</button>`)
+	source := d.ref("Source")
+	d.click("Wrap").do("type", args{"ref": source, "text": "kept"}).shows(`= "kept"`)
+}

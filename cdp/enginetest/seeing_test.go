@@ -107,3 +107,11 @@ func TestPicturesAndPDF(t *testing.T) {
 	}
 	d.do("pdf", args{}).shows("Saved ", ".pdf").hides("in control").hides("[yoke")
 }
+
+func TestProseBesideAHiddenSentenceIsNoControl(t *testing.T) {
+	open(t, `<div><div><p>One.</p><p>Two.</p></div><div hidden>Printed from <a href=/here>here</a></div></div>`).shows("One.\nTwo.").hides("hoverable")
+}
+
+func TestAFormWithAFieldCalledChildrenIsRead(t *testing.T) {
+	open(t, `<form><label>Children <input name=children></label><p style="color:#fff">Camouflaged</p></form>After`).shows("Children", "After").hides("Camouflaged")
+}

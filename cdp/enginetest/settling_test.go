@@ -52,3 +52,9 @@ func TestDialogs(t *testing.T) {
 	d.do("dialog", args{"accept": true}).shows("Name?").do("dialog", args{"accept": true, "text": "Tern"}).shows("Tern;")
 	d.do("navigate", args{"url": d.site.URL + "/early"}).shows("While loading").do("dialog", args{"accept": true}).shows("Loaded")
 }
+
+func TestAWorkersScriptIsNotWaitedForInVain(t *testing.T) {
+	for _, kind := range []string{"Worker", "SharedWorker"} {
+		open(t, `<button onclick="new `+kind+`('/say.js'); say('started')">Start</button>`).click("Start").shows("started;").hides("still loading")
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"sync"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/page"
@@ -93,5 +94,8 @@ func TestDownloadsKeepTheirNames(t *testing.T) {
 func TestAnAddressThatFailsSaysWhy(t *testing.T) {
 	d := open(t, "First")
 	d.site.Handle("/cut", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	if typed := d.session.CallAsPerson(t.Context(), "navigate", []byte(`{"url":"ht tp://x"}`)).String(); !strings.Contains(typed, "is not an address") {
+		t.Errorf("a mistyped address gave: %s", typed)
+	}
 	d.refuses("navigate", args{"url": d.site.URL + "/cut"}, "could not be loaded").do("navigate", args{"url": d.site.URL}).shows("First")
 }

@@ -30,6 +30,12 @@ function childrenOf(el) {
 }
 
 /**
+ * A form's own `children` is its field of that name, if it has one.
+ * @param {Element} el
+ */
+const elementsIn = (el) => [...el.querySelectorAll(':scope > *')];
+
+/**
  * Says whether el holds only text, which textContent then gives at less cost than a visit to its nodes.
  * @param {Element} el
  */

@@ -128,7 +128,7 @@ function captionOf(el, follows) {
   const consider = (node) => {
     const labelled = node instanceof HTMLLabelElement && node.control;
     if (node instanceof Element && (node.matches(CONTROLS) || UNSPOKEN.has(node.localName) || (labelled && faceOf(labelled)))) return;
-    if (node instanceof Element && (!isDrawn(node) || node.localName === 'table' || node.querySelector('input,select,textarea,button,table'))) return;
+    if (node instanceof Element && (!isDrawn(node) || node.localName === 'table' || node.querySelector('input,select,textarea,button,table,[role=button],[role=toolbar]'))) return;
     const text = node instanceof Element ? tidy(contentOf(node, true)) : node instanceof Text ? tidy(node.data) : '';
     if (!/[\p{L}\p{N}]/u.test(text) || text.length > 100) return;
     range.selectNodeContents(node);

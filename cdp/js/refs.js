@@ -88,17 +88,18 @@ function isRepeated(el) {
  * @param {Element} el
  * @param {string} role
  */
-function anchorOf(el, role) {
-  const own = textsOf(el).length;
+function anchorOf(el, role, furthest = 8) {
+  /** @param {Element} outer */
+  const saysMore = (outer) => textsOf(outer).length > textsOf(el).length;
   const isField = FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role);
   let outer = parentOf(el);
-  for (let depth = 0; outer && depth < 8; depth++, outer = parentOf(outer)) {
+  for (let depth = 0; outer && depth < furthest; depth++, outer = parentOf(outer)) {
     if (outer.matches(ROWS)) {
-      if (textsOf(outer).length > own) return outer;
+      if (saysMore(outer)) return outer;
       if (role === 'link' || role === 'option') return null;
     } else if (outer.matches('nav,body,[role=tablist],[role=toolbar],[role=menu],[role=listbox]')) {
       return null;
-    } else if (isRepeated(outer) && textsOf(outer).length > own && hasTwinBeside(outer, el, isField)) {
+    } else if (isRepeated(outer) && saysMore(outer) && hasTwinBeside(outer, el, isField)) {
       return outer;
     }
     if (role === 'link') continue;
@@ -135,14 +136,14 @@ const isFigure = (text) => !/\p{L}{2}/u.test(text) || /^(just )?now$|^\w+ \w+ ag
  */
 function keepsSetting(el, { role, setting }) {
   if (!setting.length) return true;
-  const anchor = anchorOf(el, role);
+  const anchor = anchorOf(el, role, Infinity); // An editor that starts late wraps its field in boxes of its own.
   if (!anchor) return false;
   const texts = textsOf(anchor);
   const lost = setting.filter((text) => !texts.includes(text));
   if (!lost.length) return true;
   if (!lost.every(isFigure) || lost.includes(setting[0])) return false;
   const words = setting.filter((text) => !isFigure(text));
-  const others = [...(anchor.parentElement?.children ?? [])].filter((other) => other !== anchor);
+  const others = (anchor.parentElement ? elementsIn(anchor.parentElement) : []).filter((other) => other !== anchor);
   return words.length > 0 && !others.some((other) => words.every((text) => textsOf(other).includes(text)));
 }
 

@@ -33,8 +33,9 @@ function isClippedAway(style, position = style.position) {
 function isPaintedOut(el, style, position) {
   // Reading these for every element would be slow, and a bare tag rarely has them.
   if (!el.hasAttributes()) return false;
-  if (/opacity\(0(\.0[0-4]\d*)?\)|blur\(([89]|\d\d+)[.p]/.test(style.filter)) return true;
-  if (/^linear-gradient\((rgba\([\d, ]+, 0\)[^,]*,? ?)+\)$/.test(style.maskImage)) return true;
+  const { filter, maskImage } = style;
+  if (filter !== 'none' && /opacity\(0(\.0[0-4]\d*)?\)|blur\(([89]|\d\d+)[.p]/.test(filter)) return true;
+  if (maskImage !== 'none' && /^linear-gradient\((rgba\([\d, ]+, 0\)[^,]*,? ?)+\)$/.test(maskImage)) return true;
   if (style.backfaceVisibility === 'hidden' && style.transform !== 'none' && new DOMMatrix(style.transform).m33 < 0) {
     return !nearest(parentOf(el), (outer) => getComputedStyle(outer).transform.startsWith('matrix3d'));
   }
@@ -152,7 +153,7 @@ function hasArtBehind(el, behind) {
       const drawn = getComputedStyle(outer, pseudo);
       if (drawn.content !== 'none' && drawn.position === 'absolute' && paints(drawn)) return true;
     }
-    for (const other of [...outer.children].slice(0, 30)) {
+    for (const other of elementsIn(outer).slice(0, 30)) {
       if (other !== inner && [other, ...[...other.querySelectorAll('*')].slice(0, 20)].some(liesUnder)) return true;
     }
     if (rgba(style.backgroundColor)[3] === 1) return false;

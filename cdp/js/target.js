@@ -52,7 +52,7 @@ function openSpot(el, face) {
   /** @type {Element | undefined} */
   let cover;
   const own = [...face.getClientRects()].filter((box) => box.width > 1 && box.height > 1);
-  for (const box of own.length ? own.slice(0, 4) : [...face.children].map((child) => child.getBoundingClientRect())) {
+  for (const box of own.length ? own.slice(0, 4) : elementsIn(face).map((child) => child.getBoundingClientRect())) {
     const seen = intersect(box, screenArea());
     if (sizeOf(seen) < 1) continue;
     for (const [across, down] of SPOTS) {

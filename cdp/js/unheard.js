@@ -3,7 +3,7 @@
 
 /** What real input would tell a script, and setting the field from here would not. @type {Record<string, RegExp>} */
 const MISSED_EVENTS = {
-  text: / (key\w+|beforeinput|textInput|composition\w+) /,
+  text: / (key\w+|beforeinput|textInput) /,
   select: / (key\w+|input|change) /,
   toggle: / (click|mouse(down|up|over|enter)|pointer(down|up|over|enter)|input|change) /,
 };
@@ -53,8 +53,8 @@ async function startField({ ref, value, checked }, mayGoOn) {
     const focus = await focusField(ref, false);
     const insertable = focus.plain && !focus.oneCharacter && !field.suggests && /^\P{Cc}+$/u.test(value);
     // Unlike setting the value, this is an edit: it obeys the field's limits, and fires a trusted input event.
-    const entered = unheard && insertable && mayGoOn() && document.execCommand('insertText', false, value);
-    return entered && el.value === value && hasNothingQueued() ? null : { ...field, focus, entered };
+    const entered = unheard && insertable && focused() === el && mayGoOn() && document.execCommand('insertText', false, value);
+    return entered && el.value === value && !isHeard(el, / input /) && hasNothingQueued() ? null : { ...field, focus, entered };
   }
   if (unheard && field.kind === 'select') {
     await aimAtOptions(ref, [value]);

@@ -115,7 +115,7 @@ class Walk extends Transcript {
     if (!scope) {
       const field = display === 'none' ? null : el.matches('input,select,textarea') ? el : el.querySelector(':scope > input[role=combobox]');
       if (field && roleOf(field)) this.control(field, roleOf(field), box, outer);
-      else if (box.height < 400 && (role || el.querySelector('a[href],button'))) this.hiddenControls++;
+      else if (box.height < 400 && (role || holdsOnlyControls(el))) this.hiddenControls++;
       return false;
     }
     if (++this.depth > DEEPEST) throw new Refusal(`this page nests its elements more than ${DEEPEST} deep, which is too deep to read`);
@@ -431,3 +431,9 @@ function unspokenText(el, name) {
   const spoken = name.toLowerCase();
   return (drawn.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).every((word) => spoken.includes(word)) ? '' : ` shows ${quote(drawn)}`;
 }
+
+/**
+ * Tells a menu or a row of buttons from a sentence with a link in it.
+ * @param {Element} el
+ */
+const holdsOnlyControls = (el) => el.querySelector('a[href],button') !== null && !childrenOf(el).some((child) => /\p{L}/u.test(textOf(child)));

@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -52,6 +53,7 @@ func Main() int {
 	if launcher.IsKeeper() {
 		return launcher.KeeperMain()
 	}
+	time.AfterFunc(time.Second, launcher.ShedStartUp)
 	log.SetOutput(io.Discard) // Gemini's SDK logs each stopped stream, which would tear the screen.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
