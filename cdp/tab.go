@@ -89,6 +89,8 @@ func (t *Tab) prepare(s port.Session) {
 	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: probeScript})
 	port.Send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: world().source, WorldName: world().name})
 	t.listing[s.ID] = port.Send(s, runtime.Enable, cdp.Empty{}).Done()
+	// Otherwise each error that a page throws, even one it catches, has its script parsed again for a trace.
+	port.Send(s, runtime.SetMaxCallStackSizeToCapture, runtime.SetMaxCallStackSizeToCaptureParams{})
 	port.Send(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: world().name})
 	children := port.Send(s, target.SetAutoAttach, target.SetAutoAttachParams{
 		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true),
