@@ -78,6 +78,8 @@ func browserFlags(given orders, root bool, extra string) []string {
 	}
 	if given.Headless {
 		flags = append(flags, "--headless=new", fmt.Sprintf("--window-size=%d,%d", keeper.PageWidth, keeper.PageHeight))
+		// The address bar's popups are pages, whose loading is half of the work of starting.
+		flags = append(flags, "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")
 	}
 	if root { // Chromium's sandbox refuses to run as root.
 		flags = append(flags, "--no-sandbox")
