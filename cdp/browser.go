@@ -71,7 +71,16 @@ func Connect(ctx context.Context, conn *port.Conn, options Options) (*Browser, e
 		return nil, err
 	}
 	go b.repeatPresence()
+	go b.dropHoldsAtDisconnect()
 	return b, nil
+}
+
+// dropHoldsAtDisconnect withdraws the cards about requests that are held no longer.
+func (b *Browser) dropHoldsAtDisconnect() {
+	<-b.conn.Done()
+	for _, t := range b.Attached() {
+		t.update(t.hold.drop)
+	}
 }
 
 // ask calls the browser or its keeper, neither of which waits for a page.

@@ -185,9 +185,6 @@ func (b *Browser) repeatPresence() {
 	for {
 		select {
 		case <-b.conn.Done():
-			for _, t := range b.Attached() {
-				t.update(t.hold.drop) // Its cards ask about requests that are held no longer.
-			}
 			return
 		case <-ticker.C:
 		}
