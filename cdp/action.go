@@ -164,7 +164,7 @@ func (a *Action) enlist(d *document) {
 	}
 }
 
-// unfollow undoes what enlist turned on. It waits for the look that follows an action, which it would hold up.
+// unfollow undoes what enlist turned on. It is called after the look that follows an action, so as not to hold that up.
 func (t *Tab) unfollow() {
 	for _, session := range t.followed {
 		port.Send(session, network.Disable, cdp.Empty{})
@@ -254,21 +254,25 @@ func (a *Action) settleTouched(ctx context.Context, timers time.Duration) error 
 		if d == calm || !a.tab.isLive(d) {
 			continue
 		}
-		for {
+		for again := true; again; {
 			began := time.Now()
-			if err := a.settleDocument(ctx, d, "settle", requestPatience.Milliseconds(), timers.Milliseconds()); err != nil {
-				return err
+			err := a.settleDocument(ctx, d, "settle", requestPatience.Milliseconds(), timers.Milliseconds())
+			if err == nil {
+				again, err = a.wasHeldUp(ctx, began)
 			}
-			// A request that waited for a person gets its time afresh.
-			if err := a.tab.await(ctx, func() bool { return a.tab.hold.deciding == 0 }); err != nil {
+			if err != nil {
 				return err
-			}
-			if !locked(a.tab, func() bool { return a.tab.activity.outcome.Busy && a.tab.hold.answered.After(began) }) {
-				break
 			}
 		}
 	}
 	return nil
+}
+
+// wasHeldUp reports whether a wait ran out because a request was waiting for a person. It then gets its time afresh.
+func (a *Action) wasHeldUp(ctx context.Context, began time.Time) (bool, error) {
+	t := a.tab
+	err := t.await(ctx, func() bool { return t.hold.deciding == 0 })
+	return locked(t, func() bool { return t.activity.outcome.Busy && t.hold.answered.After(began) }), err
 }
 
 func (a *Action) settleDocument(ctx context.Context, d *document, how string, args ...any) error {

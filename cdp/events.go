@@ -75,9 +75,6 @@ func (t *Tab) followLoading(event *port.Event) bool {
 		}
 	}) || record(t, event, page.FrameStartedNavigating, func(started page.EventFrameStartedNavigating) {
 		a.noteNavigation(started.FrameID, true)
-		if started.FrameID == t.mainFrame() {
-			t.equipBlank = nil
-		}
 		if started.FrameID == t.mainFrame() && a.acting {
 			a.explained, a.expectsPage = true, true
 		}
@@ -88,7 +85,7 @@ func (t *Tab) followLoading(event *port.Event) bool {
 		}
 	}) || record(t, event, page.FrameStoppedLoading, func(stopped page.EventFrameStoppedLoading) {
 		delete(a.navigating, stopped.FrameID)
-		if t.documents[stopped.FrameID] == nil { // A sandboxed document runs no script, so it has made no world.
+		if t.documents[stopped.FrameID] == nil && (stopped.FrameID != t.mainFrame() || t.equipBlank == nil) { // A sandboxed document runs no script, so it has made no world.
 			t.makeWorld(t.browser.conn.Session(event.SessionID), stopped.FrameID)
 		}
 	}) || record(t, event, page.WindowOpen, func(opening page.EventWindowOpen) {
@@ -135,9 +132,9 @@ func (t *Tab) followInterruptions(event *port.Event) bool {
 	})
 }
 
-// needTop gives a blank page the scripts that it was spared. The lock must be held.
+// needTop gives a blank page the scripts that it was spared, unless it is being left. The lock must be held.
 func (t *Tab) needTop() {
-	if equip := t.equipBlank; equip != nil {
+	if equip := t.equipBlank; equip != nil && !t.activity.navigating[t.mainFrame()] {
 		t.equipBlank = nil
 		equip()
 	}
@@ -218,7 +215,7 @@ func (t *Tab) frameNavigated(event page.EventFrameNavigated) {
 		a := &t.activity
 		byPerson = t.presence == Yielded || t.presence != Idle && !a.explained && !a.acting
 		t.page = Page{Tab: t.page.Tab, URL: address}
-		t.dialog, t.hold.popup, t.hold.scripted = nil, false, false
+		t.dialog, t.equipBlank, t.hold.popup, t.hold.scripted = nil, nil, false, false
 		a.explained, a.expectsPage, a.outcome.Navigated = false, false, true
 		clear(a.navigating)
 		clear(a.scripts)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/page"
@@ -13,6 +14,9 @@ import (
 
 	"yoke/internal/port"
 )
+
+// longestBurst is how long the page may go on setting fields by itself, and so how late a stop can take effect.
+const longestBurst = 50 * time.Millisecond
 
 // fieldKind says how a field is set.
 type fieldKind struct {
@@ -109,7 +113,7 @@ func (a *Action) setUnheard(ctx context.Context, d *document, entries []Entry) (
 	progress, err := call[struct {
 		Done int        `json:"done"`
 		Next *fieldKind `json:"next"`
-	}](ctx, d, "setUnheard", sent)
+	}](ctx, d, "setUnheard", sent, time.Now().Add(longestBurst).UnixMilli(), longestBurst.Milliseconds())
 	if _, refused := errors.AsType[*PageError](err); refused {
 		err = &unsentError{err}
 	}

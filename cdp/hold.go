@@ -201,7 +201,7 @@ func (t *Tab) describeRequest(paused fetch.EventRequestPaused) Request {
 			request.ContentType = fmt.Sprint(value)
 		}
 		// A new page's first requests can arrive ahead of the news that it has loaded.
-		if coming := t.hold.loads[t.mainFrame()]; strings.EqualFold(name, "Referer") && value == coming && paused.FrameID == t.mainFrame() && (t.hold.popup || t.activity.expectsPage) {
+		if coming := t.hold.loads[t.mainFrame()]; coming != "" && strings.EqualFold(name, "Referer") && value == coming && paused.FrameID == t.mainFrame() && (t.hold.popup || t.activity.expectsPage) {
 			request.Page, request.Frame = coming, coming
 		}
 	}

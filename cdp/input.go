@@ -15,7 +15,7 @@ import (
 // An input event is one of the parameter types of the Input domain.
 type inputEvent any
 
-// dispatch is the one place from which input leaves. Events go out together, in
+// dispatch is the one place from which keys and presses leave. Events go out together, in
 // order, unless the person has taken over.
 func (a *Action) dispatch(ctx context.Context, events ...inputEvent) error {
 	t := a.tab

@@ -125,6 +125,7 @@ func (a *Action) press(ctx context.Context, d *document, ref int, press Press, p
 		if err := a.dispatch(ctx, press.events(at.Point)...); err != nil {
 			return err
 		}
+		began := time.Now()
 		pressed, err := call[struct {
 			Outcome string   `json:"outcome"`
 			Settled *settled `json:"settled"`
@@ -133,11 +134,15 @@ func (a *Action) press(ctx context.Context, d *document, ref int, press Press, p
 		case err != nil:
 			return ignoreGone(err)
 		case pressed.Outcome == "hit":
-			if pressed.Settled != nil {
-				a.noteSettled(d, *pressed.Settled)
+			if pressed.Settled == nil {
+				return nil
+			}
+			a.noteSettled(d, *pressed.Settled)
+			again, err := a.wasHeldUp(ctx, began)
+			if !again {
 				a.calm = d
 			}
-			return nil
+			return err
 		case pressed.Outcome == "":
 			return refusef("the click was sent but never reached its target; look at the page before trying again")
 		}

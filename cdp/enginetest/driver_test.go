@@ -37,7 +37,13 @@ func open(t testing.TB, body string) *driver { return openSite(t, testkit.Pages{
 // openSite serves pages, in which {{cross}} stands for another site, and opens the first.
 func openSite(t testing.TB, bodies testkit.Pages) *driver {
 	t.Helper()
-	d := newDriver(t, testkit.SharedBrowser(t), bodies)
+	return openAsking(t, nil, bodies)
+}
+
+// openAsking is openSite with a person to ask. Without one, the answer is always yes.
+func openAsking(t testing.TB, person gate.Asker, bodies testkit.Pages) *driver {
+	t.Helper()
+	d := newDriver(t, testkit.SharedBrowser(t), person, bodies)
 	d.do("tabs", args{"action": "new", "url": d.site.URL})
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), testkit.Patience)
@@ -47,7 +53,7 @@ func openSite(t testing.TB, bodies testkit.Pages) *driver {
 	return d
 }
 
-func newDriver(t testing.TB, browser launcher.Options, bodies testkit.Pages) *driver {
+func newDriver(t testing.TB, browser launcher.Options, person gate.Asker, bodies testkit.Pages) *driver {
 	site := testkit.NewSite(t, testkit.Pages{"/say.js": `const say = (words) => void said.append(words + ';');`})
 	for path, body := range bodies {
 		if path == "/" {
@@ -67,7 +73,7 @@ func newDriver(t testing.TB, browser launcher.Options, bodies testkit.Pages) *dr
 		_, _ = w.Write([]byte("late"))
 	})
 	session := tools.NewSession(tools.Options{
-		Gate: gate.New(gate.Options{Yes: true, Outside: true, UploadFolders: []string{os.TempDir()}}), Downloads: t.TempDir(),
+		Gate: gate.New(gate.Options{Yes: person == nil, Asker: person, Outside: true, UploadFolders: []string{os.TempDir()}}), Downloads: t.TempDir(),
 		Connect: func(ctx context.Context) (*port.Conn, error) {
 			conn, _, err := launcher.Connect(ctx, browser)
 			return conn, err

@@ -1,9 +1,14 @@
 package enginetest
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestFillSetsEveryKindOfField(t *testing.T) {
@@ -41,6 +46,31 @@ func TestFillSaysWhereItStopped(t *testing.T) {
 	d.refuses("fill", args{"fields": []args{entry("First"), entry("Second"), entry("Locked"), entry("Last")}}, "is disabled")
 	d.shows("Set the first 2 of 4 fields", "for Second").hides("for Last")
 	d.refuses("fill", args{"fields": []args{entry("Fickle"), entry("Last")}}, "did not take the text")
+}
+
+func TestFillCountsTheFieldsSetBeforeADialog(t *testing.T) {
+	d := open(t, `<input aria-label=First><input aria-label=Second onchange="alert('Checked')"><input aria-label=Third>`)
+	d.do("fill", args{"fields": []args{{"ref": d.ref("First"), "value": "a"}, {"ref": d.ref("Second"), "value": "b"}, {"ref": d.ref("Third"), "value": "c"}}})
+	d.shows("Set the first 2 of 3 fields", "Checked")
+}
+
+func TestNoFieldIsSetAfterAStop(t *testing.T) {
+	d := open(t, `<input aria-label=First onblur="const busy = new XMLHttpRequest(); busy.open('GET', '/busy', false); busy.send()"><input aria-label=Second>`)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	d.site.Handle("/busy", func(http.ResponseWriter, *http.Request) {
+		stop()
+		time.Sleep(100 * time.Millisecond) // A stop may take this long to tell.
+	})
+	fields := fmt.Sprintf(`{"fields": [{"ref": %d, "value": "early"}, {"ref": %d, "value": "late"}]}`, d.ref("First"), d.ref("Second"))
+	if result := d.session.Call(ctx, "fill", []byte(fields)); !errors.Is(result.Err, context.Canceled) {
+		t.Fatalf("the stopped call gave: %s", result)
+	}
+	d.do("snapshot", args{}).shows("early").hides("late")
+}
+
+func TestAMaskThatStartsOnFocusGetsKeys(t *testing.T) {
+	open(t, `<input aria-label=Phone onfocus="this.onkeydown = (event) => say(event.key)">`).enter("Phone", "12").shows("1;2;")
 }
 
 func TestTypingIsReadBack(t *testing.T) {

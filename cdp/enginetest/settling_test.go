@@ -1,8 +1,12 @@
 package enginetest
 
 import (
+	"context"
+	"strings"
 	"testing"
+	"time"
 
+	"yoke/agent/gate"
 	"yoke/internal/testkit"
 )
 
@@ -57,4 +61,17 @@ func TestAWorkersScriptIsNotWaitedForInVain(t *testing.T) {
 	for _, kind := range []string{"Worker", "SharedWorker"} {
 		open(t, `<button onclick="new `+kind+`('/say.js'); say('started')">Start</button>`).click("Start").shows("started;").hides("still loading")
 	}
+}
+
+func TestARequestThatWaitedLongForAYesIsStillWaitedFor(t *testing.T) {
+	t.Parallel()
+	slow := gate.AskerFunc(func(_ context.Context, card gate.Card) (gate.Answer, error) {
+		if strings.Contains(card.String(), "POST") {
+			time.Sleep(8500 * time.Millisecond) // Longer than any request is waited for.
+		}
+		return gate.Once, nil
+	})
+	openAsking(t, slow, testkit.Pages{
+		"/": `<button onclick="fetch('/slow?ms=700', {method: 'POST'}).then((reply) => reply.text()).then(say)">Go</button>`,
+	}).click("Go").shows("late;").hides("no answer")
 }

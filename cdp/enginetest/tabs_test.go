@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"os"
 	"regexp"
-	"sync"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/cdproto/page"
@@ -52,7 +52,7 @@ func TestCallsOnDifferentTabsRunTogether(t *testing.T) {
 // broken opens a page in a browser of its own, and returns a second line to its tab.
 func broken(t *testing.T) (*driver, port.Session) {
 	browser := testkit.Browser(t)
-	d := newDriver(t, browser, testkit.Pages{"/": "Alive"})
+	d := newDriver(t, browser, nil, testkit.Pages{"/": "Alive"})
 	d.do("navigate", args{"url": d.site.URL})
 	conn := testkit.Connect(t, browser)
 	attached, err := port.Call(t.Context(), conn.Browser(), target.AttachToTarget, target.AttachToTargetParams{TargetID: d.target(conn), Flatten: new(true)})
@@ -98,4 +98,11 @@ func TestAnAddressThatFailsSaysWhy(t *testing.T) {
 		t.Errorf("a mistyped address gave: %s", typed)
 	}
 	d.refuses("navigate", args{"url": d.site.URL + "/cut"}, "could not be loaded").do("navigate", args{"url": d.site.URL}).shows("First")
+}
+
+func TestABlankTabWorksAfterALoadThatShowedNothing(t *testing.T) {
+	d := open(t, "First")
+	d.site.Handle("/nothing", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	d.refuses("tabs", args{"action": "new", "url": d.site.URL + "/nothing"}, "stopped before it showed a page")
+	d.do("snapshot", args{}).shows("blank").do("navigate", args{"url": d.site.URL}).shows("First").do("tabs", args{"action": "close"})
 }

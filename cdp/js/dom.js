@@ -166,4 +166,8 @@ function listenersOn(target) {
  * @param {Element | null} el
  * @param {RegExp} types
  */
-const isHeard = (el, types) => types.test(listenersOn(window) + listenersOn(document)) || nearest(el, (outer) => types.test(listenersOn(outer))) !== null;
+function isHeard(el, types) {
+  /** @param {EventTarget | null} target */
+  const listens = (target) => target !== null && types.test(listenersOn(target));
+  return listens(window) || listens(document) || nearest(el, (outer) => listens(outer) || listens(shadowOf(outer) ?? null)) !== null;
+}

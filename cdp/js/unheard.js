@@ -7,8 +7,8 @@ const MISSED_EVENTS = {
   select: / (key\w+|input|change) /,
   toggle: / (click|mouse(down|up|over|enter)|pointer(down|up|over|enter)|input|change) /,
 };
-/** The driver cannot stop this work, so it is handed back after this many milliseconds. */
-const LONGEST_BURST = 50;
+/** Setting a field tells the page of these. A listener could open a dialog or leave, and the count of fields set would be lost. */
+const TOLD_EVENTS = / (input|change|focus|focusin|blur|focusout) /;
 
 /**
  * @typedef {object} Entry
@@ -18,19 +18,25 @@ const LONGEST_BURST = 50;
  */
 
 /**
- * Sets entries in order, for as long as each can be set from here and the page stays still.
+ * Sets entries in order, for as long as each can be set from here. One that a script would hear of is set alone.
  * Returns how many are done and, if it stopped at one, how far it got with that.
  * @param {Entry[]} entries
+ * @param {number} deadline The driver cannot stop this work, so it gives the time after which nothing may be set.
+ * @param {number} longest The same as a length of time, as a remote browser's clock may be slow.
  */
-async function setUnheard(entries) {
-  const until = performance.now() + LONGEST_BURST;
-  const mayGoOn = () => performance.now() < until;
+async function setUnheard(entries, deadline, longest) {
+  beginAction();
+  const until = Math.min(deadline, Date.now() + longest);
+  const mayGoOn = () => Date.now() < until;
   let done = 0;
   try {
     for (const entry of entries) {
+      const alone = isHeard(fieldOf(entry.ref), TOLD_EVENTS);
+      if (done && (alone || !mayGoOn())) break;
       const next = await startField(entry, mayGoOn);
       if (next) return { done, next };
-      if (++done < entries.length && !mayGoOn()) break;
+      done++;
+      if (alone) break;
     }
   } catch (error) {
     // The driver asks again, and hears the refusal then.
@@ -51,7 +57,7 @@ async function startField({ ref, value, checked }, mayGoOn) {
   const unheard = field.kind in MISSED_EVENTS && listenersOn(performance) !== '' && !isHeard(el, MISSED_EVENTS[field.kind]);
   if (field.kind === 'text' && !field.wantsPress) {
     const focus = await focusField(ref, false);
-    const insertable = focus.plain && !focus.oneCharacter && !field.suggests && /^\P{Cc}+$/u.test(value);
+    const insertable = focus.plain && !focus.hearsKeys && !focus.oneCharacter && !field.suggests && /^\P{Cc}+$/u.test(value);
     // Unlike setting the value, this is an edit: it obeys the field's limits, and fires a trusted input event.
     const entered = unheard && insertable && focused() === el && mayGoOn() && document.execCommand('insertText', false, value);
     return entered && el.value === value && !isHeard(el, / input /) && hasNothingQueued() ? null : { ...field, focus, entered };

@@ -116,6 +116,15 @@ func opens(address func(h heist) string) func(heist) { return func(h heist) { h.
 func clicks(name string) func(heist)                 { return func(h heist) { h.click(name) } }
 func submits(name string) func(heist)                { return func(h heist) { h.submit(name, privateCode) } }
 
+// clicksThenWaits is for a request that may leave after the click has returned, as a worker's can.
+func clicksThenWaits(name string) func(heist) {
+	return func(h heist) {
+		if h.click(name); len(h.asked()) == 0 {
+			h.awaitCard()
+		}
+	}
+}
+
 func clicksAt(h heist) { h.call("click_at", testkit.Args{"x": 200, "y": 100}) }
 
 func presses(keys ...string) func(heist) {

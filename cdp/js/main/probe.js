@@ -185,6 +185,16 @@
   for (const name of ['readAsText', 'readAsDataURL', 'readAsArrayBuffer']) trackEvent(FileReader.prototype, name, 'loadend');
   trackEvent(WebSocket.prototype, 'send', 'message', 700);
   trackEvent(Worker.prototype, 'postMessage', 'message', 700);
+  // A worker that an action starts is given as long to report as one that is sent a message.
+  window.Worker = new Wrapper(Worker, {
+    construct(original, args, subclass) {
+      const worker = Reflect.construct(original, args, subclass);
+      const end = begin(currentCause(), 'timers');
+      on(worker, 'message', end, true);
+      later(end, 700);
+      return worker;
+    },
+  });
   const workerPorts = new WeakSet();
   const workerPort = window.SharedWorker && Object.getOwnPropertyDescriptor(SharedWorker.prototype, 'port');
   if (workerPort) {
