@@ -134,7 +134,7 @@ func (a *action) checkInput(ctx context.Context) error {
 	if !g.options.Outside && slices.ContainsFunc(a.Targets, isChallenge) {
 		return &Refusal{Reason: "only the person answers a CAPTCHA", Instead: "Call hand_over.", HandOver: true}
 	}
-	g.noteUnedited(a.Page, a.form)
+	g.noteUnedited(a.Intent)
 	n := need{at: a.page, details: a.details()}
 	// The page hears of input to its frames, and may hold a frame that has no address of its own.
 	places := []place{a.page}

@@ -298,7 +298,7 @@ func (in Intent) details() []Detail {
 		case field.Hidden:
 			unseen = append(unseen, value{name: field.Name, text: field.Value})
 		case field.Value != "":
-			details = append(details, Detail{cmp.Or(field.Label, field.Name, "Field"), field.Value})
+			details = append(details, Detail{labelOf(field), field.Value})
 		}
 	}
 	for _, detail := range showValues(unseen, form) {
@@ -313,3 +313,6 @@ func (in Intent) details() []Detail {
 	}
 	return details
 }
+
+// labelOf is what a card calls a field.
+func labelOf(field cdp.Field) string { return cmp.Or(field.Label, field.Name, "Field") }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -15,18 +14,36 @@ import (
 type unedited struct {
 	page  string
 	texts map[string]string // by a field's label, and by its name
+	// These may have been changed before their text was seen.
+	formless set // the labels of fields that got input without their form
+	scripted bool
 }
 
-func (g *Gate) noteUnedited(page string, form cdp.Form) {
+func (g *Gate) noteUnedited(in Intent) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.unedited.page != page || g.unedited.texts == nil {
-		g.unedited = unedited{page, map[string]string{}}
+	u := &g.unedited
+	if u.page != in.Page || u.texts == nil {
+		*u = unedited{page: in.Page, texts: map[string]string{}, formless: set{}}
 	}
-	for _, field := range form.Fields {
-		for _, key := range []string{cmp.Or(field.Label, field.Name, "Field"), field.Name} {
-			if _, seen := g.unedited.texts[key]; !seen && !field.Hidden && key != "" {
-				g.unedited.texts[key] = field.Value
+	u.scripted = u.scripted || in.Effect == Script || in.Effect == PageTool
+	for _, target := range in.Targets {
+		if target.Form != nil {
+			u.note(target.Form.Fields)
+		} else if target.Editable {
+			u.formless[target.Name] = true
+		}
+	}
+}
+
+func (u *unedited) note(fields []cdp.Field) {
+	for _, field := range fields {
+		if field.Hidden || field.Secret != "" || u.scripted || u.formless[field.Label] {
+			continue
+		}
+		for _, key := range []string{labelOf(field), field.Name} {
+			if _, seen := u.texts[key]; !seen && key != "" {
+				u.texts[key] = field.Value
 			}
 		}
 	}

@@ -198,3 +198,30 @@ func TestAYesIsVoidIfTheFormChangesWhileTheCardIsUp(t *testing.T) {
 		t.Error("a yes to 10 paid 900")
 	}
 }
+
+func TestACardShowsWhatAmendChanged(t *testing.T) {
+	t.Parallel()
+	filler := strings.Repeat("A line of the article.\n", 200)
+	site := testkit.NewSite(t, testkit.Pages{
+		"/": `<form method=post action=/saved><textarea aria-label=Source name=text>` + filler + `Open on Monday.</textarea><button>Publish</button></form>`,
+	})
+	var publish int
+	model := testkit.NewModel(t, testkit.Steps(
+		func(r *testkit.Request) testkit.Reply {
+			publish = r.Ref("Publish")
+			return testkit.Call("amend", testkit.Args{"ref": r.Ref("Source"), "old": "Monday", "text": "Friday"})
+		},
+		func(*testkit.Request) testkit.Reply { return testkit.Call("click", testkit.Args{"ref": publish}) },
+	))
+	home := testkit.NewHome(t)
+	testkit.Background(t, home.Command(append(model.Flags(), "run", "--wait-approval", "--url", site.URL, "Correct the day")...))
+	model.Await(t, 1)
+	var card string
+	testkit.Eventually(t, "the card", func() bool {
+		card = home.Must("approve", "--json")
+		return strings.Contains(card, "Publish")
+	})
+	for _, want := range []string{"Source, changed on this page", "Open on Monday.", "Open on Friday."} {
+		wantIn(t, "the card", card, want)
+	}
+}
