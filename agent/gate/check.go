@@ -225,7 +225,7 @@ func (g *Gate) announce(digests ...string) error {
 	g.neededPerson = true
 	return &Refusal{
 		Reason:      "yoke cannot record that this is being sent, so a continued run could send it twice: " + err.Error(),
-		Instead:     "Nothing was sent. Tell the person.",
+		Instead:     nothingSent + " Tell the person.",
 		NeedsPerson: true,
 	}
 }

@@ -3,8 +3,11 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
+	"strings"
+	"sync"
 
 	"yoke/cdp"
 )
@@ -18,12 +21,14 @@ type action struct {
 	reading reading
 	asTyped bool          // it opens an address exactly as the person wrote it
 	turn    chan struct{} // held while a request that may need a card is judged
+	leaving sync.Mutex    // held from a request's record until it is noted as sent
 
 	// Guarded by gate.mu once the guard is in use.
 	cleared  set // the sites that it may reach
 	approved *approval
 	sent     []string // digests of the commits and POSTs that have left
-	withheld set      // digests of the writes that were held for a yes, and have had none
+	withheld set      // digests of the writes that were held for a yes, and have had no answer
+	wrote    bool     // a write has left
 	loaded   bool     // it has led to another page
 	refused  error
 }
@@ -40,7 +45,20 @@ func newAction(g *Gate, in Intent) *action {
 	return &action{Intent: in, gate: g, page: locate(in.Page), form: in.form(), cleared: set{}, withheld: set{}, turn: make(chan struct{}, 1)}
 }
 
+// guard decides a request. Its refusal does not say that nothing was sent if an earlier write was.
 func (a *action) guard(ctx context.Context, request cdp.Request) error {
+	err := a.decide(ctx, request)
+	a.gate.mu.Lock()
+	defer a.gate.mu.Unlock()
+	if refusal, ok := errors.AsType[*Refusal](err); ok && a.wrote {
+		partial := *refusal
+		partial.Instead = strings.Replace(partial.Instead, nothingSent, partlySent, 1)
+		return &partial
+	}
+	return err
+}
+
+func (a *action) decide(ctx context.Context, request cdp.Request) error {
 	at := locate(request.URL)
 	if at.site == unreadable {
 		return never("the page asked for an unreadable address")
@@ -58,7 +76,7 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 	}
 	r := readRequest(request, at)
 	if a.weigh(r).empty() {
-		return a.gate.announce(a.pass(r, need{})...)
+		return a.release(r, need{})
 	}
 
 	if r.writes() {
@@ -77,11 +95,14 @@ func (a *action) guard(ctx context.Context, request cdp.Request) error {
 	n := a.weigh(r)
 	err := a.obtain(ctx, r, n)
 	if err == nil {
-		err = a.gate.announce(a.pass(r, n)...)
+		err = a.release(r, n)
 	}
 	if err != nil && r.writes() {
 		a.gate.mu.Lock()
 		a.gate.stopped[r.endpoint()] = true
+		if ctx.Err() == nil { // Else it was not refused: its hold has ended.
+			delete(a.withheld, r.digest())
+		}
 		a.gate.mu.Unlock()
 	}
 	return err
@@ -258,8 +279,43 @@ func (a *action) signsIn(r held) bool {
 	return a.cleared[from.site] || a.gate.state.SignIns[from.site]
 }
 
-// pass notes a request that is about to leave. If it must not be repeated, pass returns all that the action has sent.
-func (a *action) pass(r held, n need) (sent []string) {
+// release lets a request go. If it must not be repeated, all that the action has sent is first put on record.
+func (a *action) release(r held, n need) error {
+	a.leaving.Lock()
+	defer a.leaving.Unlock()
+	sent, changes := a.sentWith(r, n)
+	if changes {
+		if err := a.gate.announce(sent...); err != nil {
+			return err
+		}
+	}
+	a.pass(r, n)
+	a.gate.mu.Lock()
+	defer a.gate.mu.Unlock()
+	a.sent, a.wrote = sent, a.wrote || changes
+	return nil
+}
+
+// sentWith returns what the action will have sent once a request has left, and whether that request changes anything.
+func (a *action) sentWith(r held, n need) (sent []string, changes bool) {
+	a.gate.mu.Lock()
+	defer a.gate.mu.Unlock()
+	switch sent = slices.Clip(a.sent); {
+	case n.commit != nil:
+		sent = append(sent, n.commit.digest)
+	case !r.writes() || r.Kind == cdp.BeaconRequest || r.onlyAsks():
+		return sent, false
+	case a.approved != nil:
+		sent = append(sent, a.approved.digest)
+	}
+	if r.Method == http.MethodPost && (n.commit != nil || a.approved != nil || len(n.writes) > 0) { // The other methods can be repeated safely.
+		sent = append(sent, r.digest())
+	}
+	return sent, true
+}
+
+// pass notes where a request that is leaving takes the action.
+func (a *action) pass(r held, n need) {
 	signsIn := a.signsIn(r)
 	g := a.gate
 	g.mu.Lock()
@@ -279,14 +335,4 @@ func (a *action) pass(r held, n need) (sent []string) {
 	if n.commit != nil {
 		a.approved = &approval{site: r.at.site, deed: n.commit.deed, digest: n.commit.digest}
 	}
-	if n.commit == nil && (!r.writes() || r.Kind == cdp.BeaconRequest || r.onlyAsks()) {
-		return nil
-	}
-	if a.approved != nil {
-		a.sent = append(a.sent, a.approved.digest)
-	}
-	if r.Method == http.MethodPost && (n.commit != nil || a.approved != nil || len(n.writes) > 0) { // The other methods can be repeated safely.
-		a.sent = append(a.sent, r.digest())
-	}
-	return slices.Clone(a.sent)
 }

@@ -132,6 +132,36 @@ func TestNothingIsSentAgainAfterNoAnswer(t *testing.T) {
 	s.asked(CommitCard, s.do(click(mail, "Save"), fetch("POST", "/x", "n=3")))
 }
 
+func TestARequestThatCannotBeRecordedCountsAsUnsent(t *testing.T) {
+	first, second := fetch("POST", "/x", "n=1"), fetch("POST", "/x", "n=2")
+	for room := range 2 {
+		s := newScene(t, Options{Yes: true})
+		records := 0
+		s.OnCommit(func(State) error {
+			if records++; records > room {
+				return errors.New("the disk is full")
+			}
+			return nil
+		})
+		refusal := s.refused(s.do(click(mail, "Save"), []cdp.Request{first, second}[1-room:]...))
+		if strings.Contains(refusal.Instead, "Nothing was sent") != (room == 0) {
+			t.Errorf("after %d requests had left: %s", room, refusal.Instead)
+		}
+		s.OnCommit(nil)
+		s.OutcomeUnknown()
+		s.free(s.do(click(mail, "Save"), second))
+	}
+}
+
+func TestADeniedWriteIsNotLetGoByALaterDrop(t *testing.T) {
+	s := newScene(t, Options{})
+	s.asked(WriteCard, s.do(click(mail, "OK"), fetch("POST", "/x", "n=1")))
+	s.HoldLost()
+	if unknown := s.State().Unknown; len(unknown) > 0 {
+		t.Errorf("it may have happened: %v", unknown)
+	}
+}
+
 func TestSecretsAndChallengesAreThePersons(t *testing.T) {
 	password := Intent{Effect: Enter, Page: mail, Targets: []cdp.Control{{Name: "Password", Editable: true, Secret: "password"}}, Values: []string{"hunter2"}}
 	challenge := Intent{Effect: Activate, Page: mail, Targets: []cdp.Control{{FrameURL: "https://www.google.com/recaptcha/api2/anchor"}}}

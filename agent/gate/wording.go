@@ -74,7 +74,7 @@ func (n need) instead() string {
 	case kind == ScopeCard, kind == FlowCard, kind == PublicCard, kind == PlanCard:
 		return "Go on with the sites that you already use, and say what you could not do."
 	}
-	return "Nothing was sent. " + carryOn
+	return nothingSent + " " + carryOn
 }
 
 // flagHint says how a run without a person could have been allowed to do it.
@@ -191,3 +191,8 @@ func (n need) card(canKeep bool, secrets []string, unedited map[string]string) C
 }
 
 const longestValue = 2000
+
+const (
+	nothingSent = "Nothing was sent."
+	partlySent  = "This request was not sent, but an earlier one of the same action was."
+)
