@@ -88,6 +88,11 @@ func (p *player) play(ctx context.Context) error {
 	if mode, needed := g.Mode(), w.Mode(); mode != needed && mode != gate.Dev && needed != gate.Ask {
 		return fmt.Errorf("%s needs %s mode, and this is %s mode", w.Name, needed, mode)
 	}
+	for i, written := range w.Steps {
+		if err := written.checkAmendment(p.Values); err != nil {
+			return w.atStep(i, err)
+		}
+	}
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
@@ -97,11 +102,27 @@ func (p *player) play(ctx context.Context) error {
 			i, err = p.caughtUp(i, moved.page), nil
 		}
 		if err != nil {
-			return fmt.Errorf("%s:%d: step %d of %d, %s: %w", w.Path, w.Steps[i].line, i+1, len(w.Steps), w.Steps[i], err)
+			return w.atStep(i, err)
 		}
 	}
 	if len(p.output) == 0 {
 		p.output = []string{fmt.Sprintf("%s is done.", w.Name)}
+	}
+	return nil
+}
+
+func (w *Workflow) atStep(i int, err error) error {
+	return fmt.Errorf("%s:%d: step %d of %d, %s: %w", w.Path, w.Steps[i].line, i+1, len(w.Steps), w.Steps[i], err)
+}
+
+// checkAmendment refuses empty values, with which amend would append, delete or only read.
+func (s Step) checkAmendment(values map[string]string) error {
+	switch filled := s.with(values); {
+	case s.Verb != "amend":
+	case s.Old != "" && filled.Old == "":
+		return fmt.Errorf("%s is empty; give the text to replace", s.Old)
+	case s.Value != "" && filled.Value == "":
+		return fmt.Errorf("%s is empty; give the new text, or delete with a step that has old and no value", s.Value)
 	}
 	return nil
 }

@@ -63,6 +63,15 @@ func TestAChangeToPartOfATextIsReplayed(t *testing.T) {
 	hasSteps(t, w, site.URL, "go /", `amend textbox "Source"`, `amend textbox "Source"`, `click button "Save"`)
 	r.replay(w, "old_text=Open", "new_text=Shut")
 	missing := r.run(r.prepare(w, "old_text=Sunday"))
+	for _, empty := range [][]string{{"old_text"}, {"new_text"}, {"old_text", "new_text"}} {
+		replay := r.prepare(w, "old_text=Open")
+		for _, name := range empty {
+			replay.Values[name] = ""
+		}
+		if report := r.run(replay); report.Sent || !strings.Contains(report.Message, "{{"+empty[0]+"}} is empty") {
+			t.Errorf("without %s: %+v", empty, report)
+		}
+	}
 	saved := site.HitsTo("POST", "/saved")
 	if len(saved) != 2 || saved[1].Form.Get("text") != "Shut on Monday." {
 		t.Errorf("the site got %+v, and a replay without its old text gave %+v", saved, missing)
