@@ -273,6 +273,9 @@ func (m *model) completeValues(batch workflow.Batch) {
 	batch.Progress = func(number int, row workflow.RowResult) {
 		m.post(func() { c.note(remark, fmt.Sprintf("Row %d of %d: %s", number, len(batch.Table.Rows), row.Status)) })
 	}
+	if batch.Table != nil && batch.Table.LeftOut() != "" {
+		c.note(warning, batch.Table.LeftOut())
+	}
 	m.focus = chatPane
 	m.watch(func() {
 		if !c.running() {

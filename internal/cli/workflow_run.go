@@ -129,6 +129,9 @@ func (r *replayFlags) runRows(cmd *cobra.Command, app *app, a *agent.Agent, batc
 		}
 		cmd.PrintErrln(line)
 	}
+	if lines := batch.Table.LeftOut(); lines != "" {
+		cmd.PrintErrln(lines)
+	}
 	tally, err := batch.Run(cmd.Context(), a)
 	if err != nil {
 		return err

@@ -14,7 +14,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"yoke/agent/event"
-	"yoke/internal/safetext"
 )
 
 // mostFailures in a row mean that the fault is not in the rows.
@@ -62,7 +61,7 @@ func (t Tally) String() string {
 	}
 	words.WriteString(". Results: " + t.Results)
 	if len(t.Totals) > 0 {
-		words.WriteString("\nLines left out as totals: " + safetext.Clip(strings.Trim(fmt.Sprint(t.Totals), "[]"), 200))
+		words.WriteString("\n" + leftOut(t.Totals))
 	}
 	if t.Count(Unsure) > 0 {
 		words.WriteString("\nAn unsure row may have taken effect, and is not run again. Check it on the site, then set its row_status to done or waiting.")

@@ -152,22 +152,26 @@ func TestRowsAsSpreadsheetsSaveThem(t *testing.T) {
 
 func TestRowsThatCannotBeTrustedAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
-		"Ann,a@x.org":                                            ":1: no header names a parameter of invite; the columns must be headed full_name, to",
-		"Guests\nfull_name,to\n,\n":                              ":2: there are no rows",
-		"full_name,to\nLee, Ann,a@x.org":                         ":2: this line has 3 cells",
-		"full_name,to\nAnn,a\nEnd of list":                       ":3: this line has 1 cells",
-		"full_name,to\nAnn,a\n\"Bo,b\nCy,":                       ":3: a quote",
-		"no,full_name,to\n1,Ann,a\nTotal,,1":                     ":3: this line looks like a total",
-		"full_name,to\nAnn,1\nBo,2\nSubtotal,4\nCy,1":            ":4: this line looks like a total",
-		"full_name,to\nAnn,1\nBo,2\n,3\nCy,1":                    ":4: this line looks like a total",
-		"full_name,to\nAnn,1\nBo,2\nMarch total,3\nCy,1":         ":4: this line looks like a total",
-		"area,full_name,to\nEast,Ann,1\nEast,Bo,2\nEast,Total,3": ":4: this line looks like a total",
-		"full_name,to\n-,(email)\nAnn,a":                         ":2: this line holds units",
-		"full_name,to,To\nAnn,a,b":                               ":1: two columns give to",
-		"full_name,mail\nAnn,a":                                  `has no column for to, and its column "mail" is no parameter`,
-		"full_name\nAnn":                                         "there is no value for to",
-		"PK\x03\x04\x00":                                         "save it as CSV",
-		"to\n" + strings.Repeat("a\n", MaxRows+1):                "more than 10000 rows",
+		"Ann,a@x.org":                                              ":1: no header names a parameter of invite; the columns must be headed full_name, to",
+		"Guests\nfull_name,to\n,\n":                                ":2: there are no rows",
+		"full_name,to\nLee, Ann,a@x.org":                           ":2: this line has 3 cells",
+		"full_name,to\nAnn,a\nEnd of list":                         ":3: this line has 1 cells",
+		"full_name,to\nAnn,a\n\"Bo,b\nCy,":                         ":3: a quote",
+		"no,full_name,to\n1,Ann,a\nTotal,,1":                       ":3: this line looks like a total",
+		"full_name,to\nAnn,1\nBo,2\nSubtotal,4\nCy,1":              ":4: this line looks like a total",
+		"full_name,to\nAnn,1\nBo,2\n,3\nCy,1":                      ":4: this line looks like a total",
+		"full_name,to\nAnn,1\nBo,2\nMarch total,3\nCy,1":           ":4: this line looks like a total",
+		"area,full_name,to\nEast,Ann,1\nEast,Bo,2\nEast,Total,3":   ":4: this line looks like a total",
+		"full_name,to\nOats,1\nTotal,1":                            ":3: this line looks like a total",
+		"full_name,to,price\nOats,1,3\nBran,1,4\nTotal,2,5":        ":4: this line looks like a total",
+		"full_name,note,to\nColgate,mint,2\nColgate Total,,2":      ":3: this line looks like a total",
+		"full_name,to\nEast,2\nEast Total,2\nWest,3\nWest Total,3": ":5: this line looks like a total",
+		"full_name,to\n-,(email)\nAnn,a":                           ":2: this line holds units",
+		"full_name,to,To\nAnn,a,b":                                 ":1: two columns give to",
+		"full_name,mail\nAnn,a":                                    `has no column for to, and its column "mail" is no parameter`,
+		"full_name\nAnn":                                           "there is no value for to",
+		"PK\x03\x04\x00":                                           "save it as CSV",
+		"to\n" + strings.Repeat("a\n", MaxRows+1):                  "more than 10000 rows",
 	} {
 		path := filepath.Join(t.TempDir(), "rows.csv")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -181,10 +185,15 @@ func TestRowsThatCannotBeTrustedAreRefused(t *testing.T) {
 
 func TestRowsThatAddUpOthersAreLeftOut(t *testing.T) {
 	for content, want := range map[string]string{
-		"full_name,to\nAnn,1\nBo,2\nSubtotal,3\nCy,4\nSub-total:,4\nGrand Total,7":         "[4 6 7]",
-		"area,full_name,to\nEast,Ann,\"$1,000.50\"\nEast Total,,\"$1,000.50\"\nWest,Bo,$2": "[3]",
-		"full_name;to\nAnn;1.000,10 €\nBo;-0,20 €\nZwischensumme;999,90 €\nCy;5 €":         "[4]",
-		"full_name,to\nTotal,5\nAnn,1\nTotal Energies,9\nSum Ting,2\nBo,17":                "[]",
+		"full_name,to\nAnn,1\nBo,2\nSubtotal,3\nCy,4\nSub-total:,4\nGrand Total,7":                               "[4 6 7]",
+		"area,full_name,to\nEast,Ann,\"$1,000.50\"\nEast Total,,\"$1,000.50\"\nWest,Bo,$2\nGrand Total,,1002.50": "[3 5]",
+		"full_name,to\nColgate,2\nColgate Total,2":                                                               "[]",
+		"full_name,to\nColgate,2\nColgate Total,5":                                                               "[]",
+		"full_name,to\nRice,1\nDim Sum,1":                                                                        "[]",
+		"full_name,to\nRice,1\nTea,1\nDim Sum,2":                                                                 "[]",
+		"full_name,to\nShell,1\nTotal Energies,1":                                                                "[]",
+		"full_name;to\nAnn;1.000,10 €\nBo;-0,20 €\nZwischensumme;999,90 €\nCy;5 €":                               "[4]",
+		"full_name,to\nTotal,5\nAnn,1\nTotal Energies,9\nSum Ting,2\nBo,17":                                      "[]",
 	} {
 		path := filepath.Join(t.TempDir(), "rows.csv")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
