@@ -101,13 +101,16 @@ func keepAttached(ctx context.Context, given orders, ready func(port.Address) er
 	// The sockets outlast ctx, so that the keeper can fail what is held as it stops.
 	open, closeAll := context.WithCancel(context.WithoutCancel(ctx))
 	defer closeAll()
-	options := keeper.Options{Attached: public(shown), Redial: func(ctx context.Context) (keeper.Link, error) {
-		socket, err := redial(ctx, address, given.Header)
-		if err != nil {
-			return nil, cannotAttach(shown, err)
+	options := keeper.Options{Attached: public(shown)}
+	if !isEveryday(given.Attach) { // That browser asks its person to allow each socket.
+		options.Redial = func(ctx context.Context) (keeper.Link, error) {
+			socket, err := redial(ctx, address, given.Header)
+			if err != nil {
+				return nil, cannotAttach(shown, err)
+			}
+			return newSocketLink(open, socket), nil
 		}
-		return newSocketLink(open, socket), nil
-	}}
+	}
 	if err := keeper.Run(ctx, newSocketLink(open, socket), options, ready); err != nil {
 		return cannotAttach(shown, err)
 	}

@@ -38,6 +38,25 @@ func TestAttachFindsTheEverydayBrowser(t *testing.T) {
 	}
 }
 
+func TestTheEverydayBrowserIsNotRedialled(t *testing.T) {
+	config := testkit.TempDir(t)
+	t.Setenv("XDG_CONFIG_HOME", config)
+	t.Setenv("HOME", config)
+	folder := filepath.Join(config, "chromium")
+	host, path := testkit.OutsideBrowser(t, folder)
+	socket := testkit.NewRelay(t, "http://"+host)
+	relayed := strings.TrimPrefix(socket.URL, "http://127.0.0.1:") + "\n" + path
+	if err := paths.WritePrivate(filepath.Join(folder, "DevToolsActivePort"), []byte(relayed)); err != nil {
+		t.Fatal(err)
+	}
+	everyday := launcher.Options{Attach: launcher.Everyday}
+	connect(t, everyday)
+	socket.SetDown(true)
+	socket.Cut()
+	testkit.Eventually(t, "the keeper to end", everyday.NeedsConsent)
+	equal(t, "tries", socket.TurnedAway(), 0)
+}
+
 func TestAttachSendsHeadersOverTLS(t *testing.T) {
 	host, path := testkit.OutsideBrowser(t, testkit.TempDir(t))
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})

@@ -29,7 +29,8 @@ func (k *keeper) carry(ctx context.Context, link Link) {
 		wanted := false
 		k.locked(func() {
 			// With nobody at work, the next command can as well attach afresh.
-			if wanted = k.options.Redial != nil && !k.stopping && len(k.clients) > 0; wanted {
+			// A new link could not hold the requests of a shared worker that is older than it.
+			if wanted = k.options.Redial != nil && !k.stopping && len(k.clients) > 0 && len(k.workers.running) == 0; wanted {
 				k.dropSessions()
 				k.resumeIfSame()
 			}
@@ -78,6 +79,7 @@ func (k *keeper) dropSessions() {
 
 // resumeIfSame queues the next link's first commands. It quits, before any client is
 // let in, if none of the tabs is there: a farm gives each connection a new browser.
+// It quits too if a shared worker has started meanwhile.
 func (k *keeper) resumeIfSame() {
 	k.call(k.root, "Target.getTargets", nil, func(result gjson.Result, err error) {
 		if err != nil {
@@ -89,7 +91,8 @@ func (k *keeper) resumeIfSame() {
 				k.tabs.remove(t.target)
 			}
 		}
-		if k.stopping = len(k.tabs.open) == 0; k.stopping {
+		if k.stopping || len(k.tabs.open) == 0 || result.Get(`targetInfos.#(type=="shared_worker")`).Exists() {
+			k.stopping = true
 			k.quit()
 			return
 		}
