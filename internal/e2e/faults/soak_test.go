@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -59,6 +60,10 @@ type vital struct {
 	value, slack int
 }
 
+func (v vital) allows(later vital) bool {
+	return later.value <= v.value+v.slack || testkit.Racing && strings.Contains(v.name, "resident")
+}
+
 func vitalsOfProcess(t *testing.T, home *testkit.Home, name string, pid int) []vital {
 	var heap, goroutines int
 	report := filepath.Join(home.Dir, fmt.Sprint(pid))
@@ -85,17 +90,16 @@ func vitalsOfPage(t *testing.T, home *testkit.Home) []vital {
 	// Timers fire in order, so this one outlasts those of the last action; the longest hides the overlay's ring.
 	must(t, page, script.Evaluate, script.EvaluateParams{Expression: `new Promise((done) => setTimeout(done, 1500))`, AwaitPromise: new(true)})
 	// The overlay is renewed each second, and a count that follows a renewal takes in its garbage.
-	dom := memory.GetDOMCountersResult{JsEventListeners: math.MaxInt64}
+	nodes, listeners := math.MaxInt, math.MaxInt
 	for range 5 {
 		must(t, page, heapprofiler.CollectGarbage, cdp.Empty{})
-		if counted := must(t, page, memory.GetDOMCounters, cdp.Empty{}); counted.JsEventListeners < dom.JsEventListeners {
-			dom = counted
-		}
+		counted := must(t, page, memory.GetDOMCounters, cdp.Empty{})
+		nodes, listeners = min(nodes, int(counted.Nodes)), min(listeners, int(counted.JsEventListeners))
 	}
 	return []vital{
 		// Compiled code and the browser's own performance entries take their time to level off.
 		{"page: heap, KB", int(must(t, page, script.GetHeapUsage, cdp.Empty{}).UsedSize) >> 10, 1 << 9},
-		{"page: nodes", int(dom.Nodes), 0}, {"page: listeners", int(dom.JsEventListeners), 0},
+		{"page: nodes", nodes, 0}, {"page: listeners", listeners, 0},
 		{"tabs", len(b.tabs()), 0}, {"keeper: clients", must(t, b.conn.Browser(), port.GetStatus, cdp.Empty{}).Clients, 0},
 	}
 }
@@ -174,7 +178,7 @@ func TestSoak(t *testing.T) {
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- run.Wait() }()
-	measure := func() []vital {
+	awaitPause := func() {
 		began := time.Now()
 		select {
 		case step := <-reached:
@@ -182,14 +186,26 @@ func TestSoak(t *testing.T) {
 		case err := <-ended:
 			t.Fatalf("the run ended early: %v\n%s", err, said.String()[max(0, said.Len()-1000):])
 		}
-		defer func() { measured <- struct{}{} }()
+	}
+	measure := func() []vital {
 		all := vitalsOfProcess(t, home, "yoke", run.Process.Pid)
 		return append(append(all, vitalsOfProcess(t, home, "keeper", statusOf(t, home).PID)...), vitalsOfPage(t, home)...)
 	}
-	early, late := measure(), measure()
+	awaitPause()
+	early := measure()
+	measured <- struct{}{}
+	awaitPause()
+	// What is only slow to be freed comes down in the end, and what has leaked never does.
+	late := measure()
+	for deadline := time.Now().Add(testkit.Patience); !slices.EqualFunc(early, late, vital.allows) && time.Now().Before(deadline); {
+		for i, again := range measure() {
+			late[i].value = min(late[i].value, again.value)
+		}
+	}
+	measured <- struct{}{}
 	for i, then := range early {
 		t.Logf("%-22s %7d %7d", then.name, then.value, late[i].value)
-		if late[i].value > then.value+then.slack && (!testkit.Racing || !strings.Contains(then.name, "resident")) {
+		if !then.allows(late[i]) {
 			t.Errorf("%s grew from %d to %d", then.name, then.value, late[i].value)
 		}
 	}
