@@ -100,7 +100,8 @@ func (a *action) decide(ctx context.Context, request cdp.Request) error {
 	if err != nil && r.writes() {
 		a.gate.mu.Lock()
 		a.gate.stopped[r.endpoint()] = true
-		if ctx.Err() == nil { // Else it was not refused: its hold has ended.
+		// A card that got no answer may have lost the socket, and the hold with it.
+		if refusal, ok := errors.AsType[*Refusal](err); ok && !refusal.NeedsPerson {
 			delete(a.withheld, r.digest())
 		}
 		a.gate.mu.Unlock()

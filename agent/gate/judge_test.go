@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -159,6 +160,15 @@ func TestADeniedWriteIsNotLetGoByALaterDrop(t *testing.T) {
 	s.HoldLost()
 	if unknown := s.State().Unknown; len(unknown) > 0 {
 		t.Errorf("it may have happened: %v", unknown)
+	}
+}
+
+func TestAWriteWhoseCardWasLostMayHaveLeft(t *testing.T) {
+	s := newScene(t, Options{})
+	s.asker = AskerFunc(func(context.Context, Card) (Answer, error) { return Deny, errors.New("the socket dropped") })
+	s.refused(s.do(click(mail, "OK"), fetch("POST", "/x", "n=1")))
+	if s.HoldLost(); len(s.State().Unknown) == 0 {
+		t.Error("it could be sent again without a warning")
 	}
 }
 
