@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 )
@@ -11,17 +12,20 @@ func (t *Tab) Describe(ctx context.Context, withForm bool, refs ...int) ([]Contr
 	ctx, done := t.watch(ctx, lookTimeout, false)
 	defer done()
 	var controls []Control
-	for len(refs) > 0 {
+	for apart := false; len(refs) > 0; {
 		d, err := t.documentOf(ctx, refs[0])
 		if err != nil {
 			return nil, err
 		}
 		together := 1
-		for together < len(refs) && t.refOwners[refs[together]] == t.refOwners[refs[0]] {
+		for !apart && together < len(refs) && t.refOwners[refs[together]] == t.refOwners[refs[0]] {
 			together++
 		}
 		described, err := call[[]Control](ctx, d, "describe", refs[:together], withForm)
-		if err != nil {
+		if _, refused := errors.AsType[*PageError](err); refused && together > 1 {
+			apart = true // Another process may have numbered some of them in a frame.
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		for _, control := range described {

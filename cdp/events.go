@@ -165,7 +165,7 @@ func (t *Tab) contextCreated(session port.Session, created *runtime.ExecutionCon
 				evaluate(lendListeners, true)
 			}
 			switch {
-			case isDone(t.listing[session.ID]):
+			case isDone(t.listing[session.ID]) || t.documents[about.Frame] != nil && t.documents[about.Frame].session == session:
 				evaluate(lendListeners, true)
 			case about.Frame == t.mainFrame() && t.page.URL == "about:blank":
 				t.equipBlank = equip

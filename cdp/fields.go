@@ -26,9 +26,8 @@ type fieldKind struct {
 	Number     float64 `json:"number"`
 	Suggests   bool    `json:"suggests"` // typing in it opens a list to choose from
 	WantsPress bool    `json:"wantsPress"`
-	// How far js/unheard.js got with it.
-	Focus   *focusedField `json:"focus"`
-	Entered bool          `json:"entered"`
+	// Focus is set if it has been given the focus already.
+	Focus *focusedField `json:"focus"`
 }
 
 // Entry is a value for a field of any kind. A checkbox takes "true" or "false".
@@ -77,6 +76,9 @@ func (a *Action) Fill(ctx context.Context, entries []Entry) (set int, err error)
 			// An earlier field may have yet to enable this one or load its options, or have left a list open over it.
 			stirred, err = false, a.within(ctx, func(ctx context.Context) error { return a.settleTouched(ctx, timerPatience) })
 		}
+		if errors.Is(err, errGone) {
+			err = refusef("the page was replaced before all its fields were set")
+		}
 		if err != nil {
 			return set, err
 		}
@@ -87,6 +89,9 @@ func (a *Action) Fill(ctx context.Context, entries []Entry) (set int, err error)
 // fillSome sets the first entries: those that need no real input, and one more.
 func (a *Action) fillSome(ctx context.Context, entries []Entry) (set int, err error) {
 	err = a.onRef(ctx, entries[0].Ref, func(ctx context.Context, d *document) error {
+		if locked(a.tab, func() bool { _, leaving := a.tab.activity.navigating[d.frame]; return leaving }) {
+			return errGone // An earlier field has sent the form.
+		}
 		var next *fieldKind
 		if set, next, err = a.setUnheard(ctx, d, entries); next == nil {
 			return err

@@ -36,6 +36,22 @@ var world = sync.OnceValue(func() worldScript {
 			body.Write(text)
 		}
 	}
-	source := "Object.hasOwn(globalThis, 'yoke') || (() => {'use strict';" + body.String() + entry.String() + "})()"
+	source := "Object.hasOwn(globalThis, 'yoke') || (() => {'use strict';" + withoutComments(body.String()+entry.String()) + "})()"
 	return worldScript{fmt.Sprintf("yoke-%08x", crc32.ChecksumIEEE([]byte(source))), source}
 })
+
+// withoutComments drops JSDoc and indents, which are a third of what each tab is sent.
+func withoutComments(source string) string {
+	var code, kept strings.Builder
+	for source != "" {
+		before, rest, _ := strings.Cut(source, "/**")
+		code.WriteString(before)
+		_, source, _ = strings.Cut(rest, "*/")
+	}
+	for line := range strings.Lines(code.String()) {
+		if line = strings.TrimLeft(line, " "); line != "\n" && !strings.HasPrefix(line, "//") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}

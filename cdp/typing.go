@@ -41,10 +41,9 @@ func (a *Action) typeText(ctx context.Context, d *document, ref int, field field
 		if err != nil {
 			return err
 		}
-		if text = typeable(text, focused.Multiline); careful || !field.Entered {
-			if err := a.enter(ctx, d, focused, text, careful); err != nil {
-				return err
-			}
+		text = typeable(text, focused.Multiline)
+		if err := a.enter(ctx, d, focused, text, careful); err != nil {
+			return err
 		}
 		if held, err = a.readBack(ctx, d, text); errors.Is(err, errGone) {
 			return nil // The page took the text and moved on, as after a code's last digit.

@@ -73,6 +73,28 @@ func TestAMaskThatStartsOnFocusGetsKeys(t *testing.T) {
 	open(t, `<input aria-label=Phone onfocus="this.onkeydown = (event) => say(event.key)">`).enter("Phone", "12").shows("1;2;")
 }
 
+func TestTheBrowserChecksWhatWasFilled(t *testing.T) {
+	d := open(t, `<form onsubmit="say('sent'); return false"><input aria-label=Mail type=email><input aria-label=Code minlength=8><button>Go</button></form>`)
+	d.do("fill", args{"fields": []args{{"ref": d.ref("Mail"), "value": "nobody"}, {"ref": d.ref("Code"), "value": "abc"}}}).shows(`"nobody" invalid`)
+	d.enter("Mail", "ada@example.com").shows(`"abc" invalid`).click("Go").hides("sent;")
+}
+
+func TestAFieldWhoseRowWasResortedIsLeftAlone(t *testing.T) {
+	d := open(t, `<ul id=list><li><span>apple</span> <input value=1><li><span>bean</span> <input value=2><li><span>corn</span> <input value=3></ul>
+		<script>list.onchange = () => Promise.resolve().then(() => {
+			const rows = [...list.children].map((row) => [row.firstChild.textContent, row.lastChild.value]).sort((a, b) => a[1] - b[1]);
+			rows.forEach(([name, count], i) => { list.children[i].firstChild.textContent = name; list.children[i].lastChild.value = count });
+		})</script>`)
+	d.refuses("fill", args{"fields": []args{{"ref": d.ref("apple"), "value": "9"}, {"ref": d.ref("bean"), "value": "7"}}}, "may now be another item")
+	d.do("snapshot", args{}).shows(`"bean" = "2"`, `"corn" = "3"`, `"apple" = "9"`)
+}
+
+func TestFillStopsWhenAFieldSendsTheForm(t *testing.T) {
+	d := open(t, `<form action=/slow><input type=hidden name=ms value=300><select aria-label=Land onchange="form.submit()"><option>Mali<option>Chad</select><input aria-label=Town></form>`)
+	d.refuses("fill", args{"fields": []args{{"ref": d.ref("Land"), "value": "Chad"}, {"ref": d.ref("Town"), "value": "Mao"}}}, "the page was replaced")
+	d.shows("Set the first 1 of 2 fields", "late")
+}
+
 func TestTypingIsReadBack(t *testing.T) {
 	d := open(t, `<input aria-label=Short maxlength=3><input aria-label=Loud oninput="this.value = this.value.toUpperCase()">
 		<input aria-label=Locked readonly><input aria-label=Day type=date><select aria-label=Land><option>Mali<option disabled>Chad</select>

@@ -70,6 +70,8 @@ async function focusField(ref, pressed) {
     el = reached.el;
     if (window === top) pointAt(reached.point, reached.box);
     /** @type {HTMLElement} */ (el).focus({ preventScroll: true });
+    // Leaving a field commits it, and the page may then sort or redraw its rows.
+    if (active && active !== el && takesText(active) && isHeard(active, / (change|blur|focusout) /)) await afterQueued().then(() => resolve(ref));
   }
   aimed = el;
   if (pressed && !takesText(el)) throw new Refusal(`${labelOf(ref)} was clicked, but opened no field to type in`);

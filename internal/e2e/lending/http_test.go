@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -161,6 +162,13 @@ func TestVerbsOnOneTabTakeTurns(t *testing.T) {
 		}
 	}
 	holds(t, home.Must("eval", "count.textContent"), "5")
+}
+
+func TestAVerbFillsThePageAndItsFrameTogether(t *testing.T) {
+	home := testkit.NewHome(t)
+	view := home.Must("go", testkit.NewSite(t, testkit.Pages{"/": `<input aria-label=Outer><iframe srcdoc="<input aria-label=Inner>"></iframe>`}).URL)
+	ref := func(name string) string { return strconv.Itoa(testkit.Ref(t, view, name)) }
+	holds(t, home.Must("fill", ref("Outer"), "one", ref("Inner"), "two"), `"Outer" = "one"`, `"Inner" = "two"`)
 }
 
 func TestTasksStreamPauseResumeAndStop(t *testing.T) {
