@@ -64,15 +64,16 @@ type Session struct {
 	presence cdp.Presence
 	resting  map[*cdp.Tab]*time.Timer
 	begun    bool
-	unraised context.Context // ends when the window is brought to the front on purpose
-	raised   context.CancelFunc
+
+	keyboardKept        context.Context // ends when the person takes over, or the window is raised on purpose
+	stopKeepingKeyboard context.CancelFunc
 }
 
 // NewSession returns a session that connects when it is first used, and again if the browser has closed.
 func NewSession(options Options) *Session {
 	options.Driver = cmp.Or(options.Driver, "yoke")
 	s := &Session{options: options, resting: map[*cdp.Tab]*time.Timer{}, begun: options.Continues || options.Name != ""}
-	s.unraised, s.raised = context.WithCancel(context.Background())
+	s.keyboardKept, s.stopKeepingKeyboard = context.WithCancel(context.Background())
 	return s
 }
 
@@ -106,6 +107,7 @@ func (s *Session) viewTokens() (tokens int, limited bool) {
 
 // signal runs on the connection's reader.
 func (s *Session) signal(signal cdp.Signal) {
+	s.releaseKeyboard()
 	tab := signal.Tab
 	switch {
 	case s.options.Signal == nil && signal.Kind == cdp.ResumePressed:
@@ -131,6 +133,9 @@ func (s *Session) atWork() cdp.Presence {
 
 // Show says who has the current tab, until it is called again. Idle lets go of every tab.
 func (s *Session) Show(ctx context.Context, presence cdp.Presence) error {
+	if presence == cdp.Yielded {
+		s.releaseKeyboard()
+	}
 	var current *cdp.Tab
 	if presence != cdp.Idle {
 		var err error

@@ -15,12 +15,16 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
-// patience is how long an input may be held up for a slow display.
-const patience = 200 * time.Millisecond
+const (
+	// patience is how long an input may be held up for a slow display.
+	patience = 200 * time.Millisecond
+	// Moment is how long after an input the browser's taking the keyboard is put down to it.
+	Moment = 300 * time.Millisecond
+)
 
-// Keep notes which window has the keyboard. Until ctx ends, it gives the keyboard
-// back to that window whenever a browser takes it without the person's click.
-func Keep(ctx context.Context) {
+// Keep notes which window has the keyboard, and gives it back whenever a browser takes it in
+// the Moment after lastInput. It stops when ctx ends, or the keyboard moves in any other way.
+func Keep(ctx context.Context, lastInput func() time.Time) {
 	if runtime.GOOS != "linux" || os.Getenv("DISPLAY") == "" || os.Getenv("WAYLAND_DISPLAY") != "" {
 		return
 	}
@@ -33,7 +37,7 @@ func Keep(ctx context.Context) {
 			return // The input goes ahead as well without.
 		}
 		context.AfterFunc(ctx, conn.Close)
-		display{conn, xproto.Setup(conn).DefaultScreen(conn).Root}.keep(ready)
+		display{conn, xproto.Setup(conn).DefaultScreen(conn).Root}.keep(ready, lastInput)
 	}()
 	<-watching.Done()
 }
@@ -44,7 +48,7 @@ type display struct {
 	root xproto.Window
 }
 
-func (d display) keep(ready func()) {
+func (d display) keep(ready func(), lastInput func() time.Time) {
 	owner, active := d.focus(), d.property(d.root, "_NET_ACTIVE_WINDOW")
 	program := d.property(owner, "WM_CLASS")
 	if xproto.ChangeWindowAttributesChecked(d.conn, owner, xproto.CwEventMask, []uint32{xproto.EventMaskFocusChange}).Check() != nil {
@@ -57,7 +61,7 @@ func (d display) keep(ready func()) {
 		}
 		switch taker := d.focus(); {
 		case taker == owner:
-		case !d.isBrowser(taker) || slices.Equal(d.property(taker, "WM_CLASS"), program) || d.buttonIsDown():
+		case time.Since(lastInput()) > Moment, !d.isBrowser(taker) || slices.Equal(d.property(taker, "WM_CLASS"), program) || d.buttonIsDown():
 			return // The person has moved on, or was in this browser already.
 		case len(active) >= 4 && xgb.Get32(active) != 0:
 			d.activate(xproto.Window(xgb.Get32(active)))

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
@@ -42,6 +44,7 @@ type Conn struct {
 
 	mu        sync.Mutex
 	lastID    int64
+	lastInput time.Time
 	pending   map[int64]*call
 	listeners []func(*Event)
 }
@@ -175,6 +178,9 @@ func (c *Conn) send(session target.SessionID, method string, params any) *call {
 		sent.finish(nil, ErrClosed)
 		return sent
 	}
+	if strings.HasPrefix(method, "Input.") {
+		c.lastInput = time.Now()
+	}
 	c.lastID++
 	msg := &cdproto.Message{ID: c.lastID, SessionID: session, Method: cdproto.MethodType(method), Params: encoded}
 	c.pending[msg.ID] = sent
@@ -183,6 +189,13 @@ func (c *Conn) send(session target.SessionID, method string, params any) *call {
 		_ = c.transport.Close() // The reader then fails this call with the rest.
 	}
 	return sent
+}
+
+// LastInput returns when a press, a key or other input was last sent.
+func (c *Conn) LastInput() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lastInput
 }
 
 // Session is a destination for commands.
