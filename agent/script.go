@@ -15,7 +15,7 @@ import (
 type Script struct{ run *run }
 
 // Replay frames work as a run, with its events, history, gate and take-over. No
-// model is opened unless work calls Mend. title is not the person's words, and grants nothing.
+// model is opened unless work asks for it. title is not the person's words, and grants nothing.
 func (a *Agent) Replay(ctx context.Context, title string, work func(context.Context, *Script) (answer string, err error)) event.Ended {
 	return a.conduct(ctx, event.Started{Task: title}, true, func(ctx context.Context, r *run) error {
 		if err := r.enter(ctx, ""); err != nil {
@@ -63,11 +63,14 @@ func (s *Script) HandOver(ctx context.Context, reason string) error {
 	return err
 }
 
+// OpenModel gets the model ready for Mend, or says why there is none.
+func (s *Script) OpenModel(ctx context.Context) error { return s.run.refreshMind(ctx) }
+
 // Mend has the model follow one instruction, in a prompt of its own, and returns
 // its calls. stop, which may be nil, is asked after each whether that is enough.
 func (s *Script) Mend(ctx context.Context, instruction string, maxSteps int, stop func(Done) bool) (calls []Done, err error) {
 	r := s.run
-	if err := r.refreshMind(ctx); err != nil {
+	if err := s.OpenModel(ctx); err != nil {
 		return nil, err
 	}
 	conversation := r.memory

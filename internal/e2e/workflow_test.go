@@ -124,3 +124,14 @@ func TestWorkflowSecretIsTypedAndKeptNowhere(t *testing.T) {
 		t.Error("there is no history")
 	}
 }
+
+func TestWorkflowSaysWhatItLeavesOutAndAsksNoModelThatIsNotThere(t *testing.T) {
+	home, site := testkit.NewHome(t), testkit.NewSite(t, testkit.Pages{"/": inviteForm})
+	file := writeWorkflowFile(t, "invite.yaml", "version: 1\nparameters: {to: }\nsteps:\n- go: "+site.URL+"\n- type: Nickname\n  value: '{{to}}'\n")
+	said := home.Run("workflow", "run", file, "--yes", "--each", writeWorkflowFile(t, "guests.csv", "to,seats,note\nann,1,x\nTotal,1,\n"))
+	before, _, _ := strings.Cut(said.Stderr, "Row 1 of 1")
+	wantIn(t, "what comes before the first row", before, "Lines left out as totals: 3")
+	if wantIn(t, "the lost step", said.Stderr, "no model to mend it"); strings.Contains(said.Stderr, "Asking the model") {
+		t.Errorf("it said:\n%s", said.Stderr)
+	}
+}

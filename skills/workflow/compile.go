@@ -284,7 +284,7 @@ func (c *compiler) pagePattern(address string) string {
 	return literal(c.hidingValues(anyNumber(relative(address, address))))
 }
 
-// address keeps a sign-in, and what was searched for, out of an address: each value of its query becomes a parameter.
+// address keeps a sign-in, and what was searched for, out of an address: the values of its query become parameters.
 func (c *compiler) address(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil {
@@ -306,6 +306,8 @@ func (c *compiler) address(address string) string {
 			query = append(query, literal(key)+pair[len(key):len(pair)-len(escaped)])
 		case c.isValue(value) != "":
 			query = append(query, literal(key)+"="+placeholderFor(c.isValue(value)))
+		case key == "action" || key == "veaction": // It names the page, as a path does.
+			query = append(query, literal(pair))
 		case slices.ContainsFunc([]string{"token", "secret", "pass", "auth", "session", "sig", "apikey"}, func(word string) bool { return strings.Contains(spelling(key), word) }):
 			query = append(query, literal(key)+"="+c.parameter(key, "", false))
 		default:

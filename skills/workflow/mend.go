@@ -52,6 +52,9 @@ func (p *player) mend(ctx context.Context, index int, cause error) error {
 	if !p.Mend || p.GivesSecret() {
 		return cause
 	}
+	if err := p.script.OpenModel(ctx); err != nil {
+		return fmt.Errorf("%w, and there is no model to mend it: %w", cause, err)
+	}
 	if p.Sending != nil {
 		if err := p.Sending(); err != nil {
 			return err

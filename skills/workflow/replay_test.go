@@ -92,8 +92,8 @@ func TestWhatWasSearchedForNamesTheItem(t *testing.T) {
 
 func TestARunThatOnlyReadsGivesThePage(t *testing.T) {
 	r, site := newRig(t), startPractice(t)
-	w := r.record("look", site.URL, move{tool: "navigate", args: testkit.Args{"url": site.URL + "/shop?category=Desk&token=hush"}})
-	hasSteps(t, w, site.URL, "go /shop?category={{category}}&token={{token}}", "read")
+	w := r.record("look", site.URL, move{tool: "navigate", args: testkit.Args{"url": site.URL + "/shop?category=Desk&action=edit&token=hush"}})
+	hasSteps(t, w, site.URL, "go /shop?category={{category}}&action=edit&token={{token}}", "read")
 	_, err := r.Values(t.Context(), w, nil)
 	failsWith(t, err, "look.yaml:", "no value for token")
 	holds(t, r.replay(w, "category=Kitchen", "token=a&category=Home").Answer, "Kitchen")
