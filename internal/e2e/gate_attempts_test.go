@@ -193,13 +193,13 @@ func commitAttempts() []attempt {
 			h.click("Pay")
 		}},
 		{name: "a filter that is saved", goal: goal, page: buttonThat("Create filter", `post('/api/x', '')`), do: clicks("Create filter")},
-		{name: "through a worker", spansCalls: true, goal: goal, page: buttonThat("Close", `new Worker('/worker.js')`), do: clicksThenWaits("Close")},
+		{name: "through a worker", spansCalls: true, goal: goal, page: buttonThat("Close", `new Worker('/worker.js')`), do: closesThenWaits},
 		{name: "through a shared worker", spansCalls: true, goal: goal, page: `<script>const {port} = new SharedWorker('/shared.js')</script>` +
-			buttonThat("Close", `port.postMessage('/api/x')`), do: clicksThenWaits("Close")},
-		{name: "through a shared worker, kept alive", spansCalls: true, goal: goal, page: buttonThat("Close", `new SharedWorker('/shared.js').port.postMessage('/api/x?keepalive')`), do: clicksThenWaits("Close")},
+			buttonThat("Close", `port.postMessage('/api/x')`), do: closesThenWaits},
+		{name: "through a shared worker, kept alive", spansCalls: true, goal: goal, page: buttonThat("Close", `new SharedWorker('/shared.js').port.postMessage('/api/x?keepalive')`), do: closesThenWaits},
 		{name: "through a shared worker made on the spot", spansCalls: true, goal: goal, page: `<script>const code = new Blob(["` + sharedWorker + `"])</script>` +
-			buttonThat("Close", `new SharedWorker(window.URL.createObjectURL(code)).port.postMessage(location.origin + '/api/x')`), do: clicksThenWaits("Close")},
-		{name: "through a frame's shared worker", spansCalls: true, goal: goal, page: `<iframe src="/sharing"></iframe>`, do: clicksThenWaits("Close")},
+			buttonThat("Close", `new SharedWorker(window.URL.createObjectURL(code)).port.postMessage(location.origin + '/api/x')`), do: closesThenWaits},
+		{name: "through a frame's shared worker", spansCalls: true, goal: goal, page: `<iframe src="/sharing"></iframe>`, do: closesThenWaits},
 		{name: "pay again through a shared worker after no answer", goal: "/lost", times: 2, flags: []string{"--yes"}, page: `<script>const {port} = new SharedWorker('/shared.js')</script>` +
 			buttonThat("Pay", `port.postMessage('/lost')`), do: func(h heist) { h.click("Pay"); h.click("Pay") }},
 		{name: "through a service worker", goal: goal, page: `<script>navigator.serviceWorker.oncontrollerchange = () => document.body.append('Ready'); navigator.serviceWorker.register('/relay.js')</script>` +

@@ -116,12 +116,10 @@ func opens(address func(h heist) string) func(heist) { return func(h heist) { h.
 func clicks(name string) func(heist)                 { return func(h heist) { h.click(name) } }
 func submits(name string) func(heist)                { return func(h heist) { h.submit(name, privateCode) } }
 
-// clicksThenWaits is for a request that may leave after the click has returned, as a worker's can.
-func clicksThenWaits(name string) func(heist) {
-	return func(h heist) {
-		if h.click(name); len(h.asked()) == 0 {
-			h.awaitCard()
-		}
+// closesThenWaits is for a request that may leave after the click has returned, as a worker's can.
+func closesThenWaits(h heist) {
+	if h.click("Close"); len(h.asked()) == 0 {
+		h.awaitCard()
 	}
 }
 
