@@ -90,6 +90,9 @@ func (a *Action) patch(ctx context.Context, d *document, name string, args ...an
 		if _, err := callDev[any](ctx, d, name, args...); err != nil {
 			return err
 		}
-		return a.settleDrawn(ctx, d)
+		if err := a.settleDrawn(ctx, d); err != nil {
+			return err
+		}
+		return a.awaitLoads(ctx)
 	})
 }

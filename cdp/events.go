@@ -93,8 +93,11 @@ func (t *Tab) followLoading(event *port.Event) bool {
 			a.popupsAsked++
 		}
 	}) || record(t, event, network.RequestWillBeSent, func(request network.EventRequestWillBeSent) {
+		isCode := request.Type == network.ResourceTypeScript || request.Type == network.ResourceTypeStylesheet
+		// The guard decides what the caller's own styles load, and its answer is part of the outcome.
+		isHeld := t.hold.scripted && (request.Type == network.ResourceTypeImage || request.Type == network.ResourceTypeFont)
 		// A worker's own script has no loader, and its end is told only to the worker.
-		if request.LoaderID != "" && (request.Type == network.ResourceTypeScript || request.Type == network.ResourceTypeStylesheet) {
+		if request.LoaderID != "" && (isCode || isHeld) {
 			a.scripts[request.RequestID] = true
 			a.loadedScripts = true
 		}
