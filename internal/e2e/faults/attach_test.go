@@ -36,16 +36,7 @@ func TestADroppedSocketToAnAttachedBrowserIsReconnected(t *testing.T) {
 	t.Parallel()
 	a, site := newAttachedRun(t), testkit.NewSite(t, testkit.Pages{"/": counter})
 	resumed := make(chan struct{})
-	model := testkit.NewModel(t, func(ctx context.Context, r *testkit.Request) testkit.Reply {
-		if r.N > 0 {
-			return testkit.Say("Done.")
-		}
-		select {
-		case <-resumed:
-		case <-ctx.Done():
-		}
-		return testkit.Call("click", args{"ref": r.Ref("Press")})
-	})
+	model := pressesAfter(t, resumed)
 	var said strings.Builder
 	run := a.home.Command(a.command(model, "--yes", "--url", site.URL, "Press it")...)
 	run.Stderr = &said

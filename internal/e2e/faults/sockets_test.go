@@ -35,16 +35,7 @@ func TestASuspendedRunStallsNobodyAndGoesOnWhenWoken(t *testing.T) {
 	t.Parallel()
 	home, woken := testkit.NewHome(t), make(chan struct{})
 	site := testkit.NewSite(t, testkit.Pages{"/": counter + `<script>setInterval(() => fetch('/poll'), 300)</script>`, "/other": counter})
-	model := testkit.NewModel(t, func(ctx context.Context, r *testkit.Request) testkit.Reply {
-		if r.N > 0 {
-			return testkit.Say("Done.")
-		}
-		select {
-		case <-woken:
-		case <-ctx.Done():
-		}
-		return testkit.Call("click", args{"ref": r.Ref("Press")})
-	})
+	model := pressesAfter(t, woken)
 	var said strings.Builder
 	run := home.Command(append(model.Flags(), "run", "--yes", "--url", site.URL, "Press it")...)
 	run.Stderr = &said
@@ -101,4 +92,18 @@ func TestAStaleProfileLockIsPassedOver(t *testing.T) {
 			}
 		})
 	}
+}
+
+// pressesAfter is a model that clicks Press once ready is closed, and is then done.
+func pressesAfter(t *testing.T, ready <-chan struct{}) *testkit.Model {
+	return testkit.NewModel(t, func(ctx context.Context, r *testkit.Request) testkit.Reply {
+		if r.N > 0 {
+			return testkit.Say("Done.")
+		}
+		select {
+		case <-ready:
+		case <-ctx.Done():
+		}
+		return testkit.Call("click", args{"ref": r.Ref("Press")})
+	})
 }
